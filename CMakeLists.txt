@@ -1,0 +1,90 @@
+cmake_minimum_required(VERSION 3.25)
+project(starsilt VERSION 0.1.0 LANGUAGES C CXX)
+
+include(CheckLanguage)
+include(CTest)
+include(GNUInstallDirs)
+
+option(STARSILT_CUDA "Build the GPU backend when nvcc is found" ON)
+option(STARSILT_WERROR "Treat the compilers' warnings as errors" OFF)
+set(STARSILT_CPU x86-64-v3 CACHE STRING "The oldest x86 processor to run on (gcc's -march)")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CUDA_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${STARSILT_WERROR})
+
+set(HDF5_PREFER_PARALLEL ON)
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(HDF5 REQUIRED COMPONENTS C)
+if(NOT HDF5_IS_PARALLEL)
+  message(FATAL_ERROR "starsilt needs parallel HDF5 (Debian: libhdf5-openmpi-dev)")
+endif()
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 libpng jansson)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
+find_path(STB_INCLUDE stb_easy_font.h PATH_SUFFIXES stb REQUIRED)
+
+# Contraction is off so that every copy of a formula rounds alike; gcc still fuses some vector
+# operations unless it is also denied the instructions. The two math flags change no value, and let
+# the gas's loops vectorise.
+set(host_flags -Wall -Wextra -Wshadow -Wno-missing-field-initializers
+    -ffp-contract=off -fno-math-errno -fno-trapping-math)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND host_flags -march=${STARSILT_CPU} -mno-fma)
+endif()
+
+add_library(settings INTERFACE)
+target_include_directories(settings INTERFACE src .)
+target_include_directories(settings SYSTEM INTERFACE ${RANDOM123_INCLUDE} ${STB_INCLUDE})
+target_compile_definitions(settings INTERFACE _GNU_SOURCE STARSILT_VERSION="${PROJECT_VERSION}")
+target_compile_options(settings INTERFACE
+  "$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;-lineinfo;-Xcompiler=-Wall,-ffp-contract=off>")
+
+# Object libraries, because the host code names the GPU's functions weakly and a linker takes nothing
+# out of an archive for a weak name.
+file(GLOB host_sources CONFIGURE_DEPENDS src/*/*.c mpi/*.c)
+add_library(host OBJECT ${host_sources})
+target_link_libraries(host PUBLIC settings MPI::MPI_C OpenMP::OpenMP_C HDF5::HDF5
+  PkgConfig::LIBRARIES ${CSV_LIBRARY} m)
+
+file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cu)
+file(GLOB kernel_sources CONFIGURE_DEPENDS src/*/*_kernels.c mpi/*_kernels.c)
+foreach(kernels IN LISTS kernel_sources)
+  file(RELATIVE_PATH stub ${PROJECT_SOURCE_DIR} ${kernels})
+  configure_file(gpu/kernels.cu.in kernels/${stub}u)
+  list(APPEND gpu_sources ${PROJECT_BINARY_DIR}/kernels/${stub}u)
+endforeach()
+
+set(backends host)
+if(STARSILT_CUDA)
+  check_language(CUDA)
+endif()
+if(STARSILT_CUDA AND CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "GPU generations to build for")
+  endif()
+  enable_language(CUDA)
+  add_library(gpu OBJECT ${gpu_sources})
+  target_link_libraries(gpu PUBLIC settings ${CMAKE_DL_LIBS})
+  list(APPEND backends gpu)
+else()
+  message(STATUS "Building the CPU backend alone")
+endif()
+
+add_executable(starsilt src/main.c)
+target_link_libraries(starsilt PRIVATE ${backends})
+
+install(TARGETS starsilt)
+install(DIRECTORY inputs DESTINATION ${CMAKE_INSTALL_DATADIR}/starsilt)
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

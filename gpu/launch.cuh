@@ -1,0 +1,81 @@
+// The two ways a kernel is launched, and what else every .cu file needs. A kernel takes one struct.
+// Headers from src/ are included after this one, inside extern "C".
+#pragma once
+
+#include <cooperative_groups.h>
+#include <cuda_runtime.h>
+
+#include "core/portable.h"
+#include "core/random.h"
+
+extern "C" {
+#include "core/device.h"
+#include "core/error.h"
+}
+
+enum { WARP = 32 };
+constexpr unsigned WHOLE_WARP = 0xffffffffU;
+
+#define CUDA_CHECK(call) cuda_check((call), #call)
+
+static inline void cuda_check(cudaError_t status, const char *what) {
+    if (status != cudaSuccess) {
+        fail_alone("CUDA: %s, in %s", cudaGetErrorString(status), what);
+    }
+}
+
+// Of the GPU that this rank has opened.
+const cudaDeviceProp &gpu_properties();
+
+// The block's dynamic shared memory.
+extern __shared__ __align__(16) unsigned char block_memory[];
+
+// Above 48 KiB of dynamic shared memory, a kernel has to ask.
+template <typename Args> static void allow_shared(void (*kernel)(Args), size_t shared_bytes) {
+    if (shared_bytes > 48 * size_t{1024}) {
+        CUDA_CHECK(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                        static_cast<int>(shared_bytes)));
+    }
+}
+
+// How many blocks of a kernel the whole GPU holds at once.
+template <typename Args>
+static int resident_blocks(void (*kernel)(Args), int threads, size_t shared_bytes = 0) {
+    int on_each = 0;
+    allow_shared(kernel, shared_bytes);
+    CUDA_CHECK(
+        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&on_each, kernel, threads, shared_bytes));
+    return on_each * gpu_properties().multiProcessorCount;
+}
+
+// Grids and blocks have one dimension. No blocks, no launch.
+template <typename Args>
+static void launch(const char *name, void (*kernel)(Args), int64_t blocks, int threads, Args args,
+                   size_t shared_bytes = 0) {
+    if (blocks > INT32_MAX) {
+        fail_alone("%s needs more blocks than a launch can have", name);
+    }
+    if (blocks > 0) {
+        void *arguments[] = {&args};
+        allow_shared(kernel, shared_bytes);
+        cuda_check(cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(blocks)), dim3(threads),
+                                    arguments, shared_bytes, nullptr),
+                   name);
+    }
+}
+
+// For a kernel with grid barriers: `most_blocks`, or as many as can be resident if that is fewer.
+template <typename Args>
+static void launch_cooperative(const char *name, void (*kernel)(Args), int64_t most_blocks,
+                               int threads, Args args, size_t shared_bytes = 0) {
+    const int64_t blocks = lesser_integer(greater_integer(most_blocks, 1),
+                                          resident_blocks(kernel, threads, shared_bytes));
+    void *arguments[] = {&args};
+    cuda_check(cudaLaunchCooperativeKernel(kernel, dim3(static_cast<unsigned>(blocks)),
+                                           dim3(threads), arguments, shared_bytes, nullptr),
+               name);
+}
+
+static __device__ __forceinline__ int64_t thread_in_grid() {
+    return static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+}

@@ -1,0 +1,43 @@
+#include "mpi/gauges.h"
+
+#include "core/device.h"
+#include "mpi/ranks.h"
+
+enum { MOST_GAUGES = 64 };
+
+static struct {
+    uint64_t *words;
+    uint64_t agreed[MOST_GAUGES];
+    int count;
+} gauges;
+
+uint64_t *gauges_create(int count) {
+    if (!gauges.words) {
+        gauges.words = device_allocate_zeroed(MOST_GAUGES, sizeof *gauges.words);
+    }
+    if (gauges.count + count > MOST_GAUGES) {
+        fail_alone("more than %d gauges", MOST_GAUGES);
+    }
+    gauges.count += count;
+    return gauges.words + gauges.count - count;
+}
+
+void gauges_release(void) {
+    device_release(gauges.words);
+    gauges.words = NULL;
+    gauges.count = 0;
+}
+
+void gauges_agree(void) {
+    device_download(gauges.agreed, gauges.words, gauges.count, sizeof *gauges.words);
+    device_fill(gauges.words, 0, gauges.count, sizeof *gauges.words);
+    ranks_maximum(gauges.agreed, gauges.count);
+}
+
+uint64_t gauge_bits(const uint64_t *gauge) {
+    return gauges.agreed[gauge - gauges.words];
+}
+
+double gauge_magnitude(const uint64_t *gauge) {
+    return bits_to_double(gauge_bits(gauge));
+}

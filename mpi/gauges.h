@@ -1,0 +1,16 @@
+// Gauges are words on the device that kernels raise (atomic_raise) during a step: a signal speed,
+// the id of a bad particle. One read-back and one reduction a step agree them all.
+#pragma once
+
+#include <stdint.h>
+
+// `count` neighbouring words, zero at first. They live until gauges_release.
+uint64_t *gauges_create(int count);
+void gauges_release(void);
+
+// Takes each gauge's maximum over the ranks, and zeroes the words on the device. Collective.
+void gauges_agree(void);
+
+// What the last gauges_agree found, as raised or as the magnitude that the bits stand for.
+uint64_t gauge_bits(const uint64_t *gauge);
+double gauge_magnitude(const uint64_t *gauge);

@@ -1,0 +1,185 @@
+#include "mpi/ranks.h"
+
+#include "core/memory.h"
+#include "mpi/message.h"
+
+#include <stdlib.h>
+
+static struct {
+    int self;
+    int count;
+    int self_on_node;
+    int count_on_node;
+} ranks = {0, 1, 0, 1};
+
+// Installed on the communicator, so that no status can go unchecked.
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature.
+static void report_mpi_error(MPI_Comm *communicator, int *code, ...) {
+    (void)communicator;
+    char text[MPI_MAX_ERROR_STRING];
+    int length;
+    MPI_Error_string(*code, text, &length);
+    fail_alone("MPI: %s", text);
+}
+
+static void abort_all(void) {
+    MPI_Abort(MPI_COMM_WORLD, STATUS_FAILED);
+}
+
+void ranks_start(int *argc, char ***argv) {
+    int provided;
+    MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided);
+    MPI_Errhandler handler;
+    MPI_Comm_create_errhandler(report_mpi_error, &handler);
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, handler);
+    MPI_Errhandler_free(&handler);
+    MPI_Comm_rank(MPI_COMM_WORLD, &ranks.self);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks.count);
+    error_set_ranks(ranks.self, ranks_stop, abort_all);
+
+    MPI_Comm node;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_rank(node, &ranks.self_on_node);
+    MPI_Comm_size(node, &ranks.count_on_node);
+    MPI_Comm_free(&node);
+}
+
+// The barrier keeps a rank from exiting, and mpirun from killing the rest, while one still writes.
+void ranks_stop(void) {
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_Finalize();
+}
+
+int ranks_self(void) {
+    return ranks.self;
+}
+
+int ranks_count(void) {
+    return ranks.count;
+}
+
+int ranks_self_on_node(void) {
+    return ranks.self_on_node;
+}
+
+int ranks_count_on_node(void) {
+    return ranks.count_on_node;
+}
+
+void ranks_share(int64_t total, int64_t *first, int64_t *end) {
+    const int64_t odd = total % ranks.count;
+    *first = total / ranks.count * ranks.self + lesser_integer(ranks.self, odd);
+    *end = *first + total / ranks.count + (ranks.self < odd);
+}
+
+static void broadcast_from(int root, void *data, int64_t bytes) {
+    for (int64_t done = 0; ranks.count > 1 && done < bytes; done += MESSAGE_BYTES) {
+        MPI_Bcast((char *)data + done, message_piece(bytes, done), MPI_BYTE, root, MPI_COMM_WORLD);
+    }
+}
+
+void ranks_broadcast(void *data, int64_t bytes) {
+    broadcast_from(0, data, bytes);
+}
+
+static void reduce_words(void *words, int64_t count, MPI_Datatype type, MPI_Op operation) {
+    const int64_t bytes = count * 8;
+    for (int64_t done = 0; ranks.count > 1 && done < bytes; done += MESSAGE_BYTES) {
+        MPI_Allreduce(MPI_IN_PLACE, (char *)words + done, message_piece(bytes, done) / 8, type,
+                      operation, MPI_COMM_WORLD);
+    }
+}
+
+void ranks_sum(int64_t *values, int64_t count) {
+    reduce_words(values, count, MPI_INT64_T, MPI_SUM);
+}
+
+// As signed numbers with the top bit flipped, which order alike: Open MPI 4.1 compares some
+// unsigned 64-bit types as if they were signed.
+void ranks_maximum(uint64_t *values, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        values[i] ^= 1ULL << 63;
+    }
+    reduce_words(values, count, MPI_INT64_T, MPI_MAX);
+    for (int64_t i = 0; i < count; i++) {
+        values[i] ^= 1ULL << 63;
+    }
+}
+
+int64_t ranks_sum_one(int64_t value) {
+    ranks_sum(&value, 1);
+    return value;
+}
+
+bool ranks_any(bool condition) {
+    return ranks_sum_one(condition) > 0;
+}
+
+int64_t ranks_sum_before(int64_t value) {
+    int64_t through_self = value;
+    if (ranks.count > 1) {
+        MPI_Scan(&value, &through_self, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    }
+    return through_self - value;
+}
+
+void ranks_total(const ExactSum *sums, int count, double *totals) {
+    WideNumber *numbers = host_allocate(count, sizeof *numbers);
+    for (int i = 0; i < count; i++) {
+        numbers[i] = exact_sum_read(&sums[i]);
+    }
+    reduce_words(numbers, count * (int64_t)(sizeof *numbers / 8), MPI_INT64_T, MPI_SUM);
+    for (int i = 0; i < count; i++) {
+        totals[i] = wide_to_double(numbers[i]);
+    }
+    free(numbers);
+}
+
+// One collective call where MPI's 32-bit offsets reach, and a broadcast from each rank otherwise.
+static void gather_in_place(char *all, const int64_t *starts) {
+    if (starts[ranks.count] > MESSAGE_BYTES) {
+        for (int rank = 0; rank < ranks.count; rank++) {
+            broadcast_from(rank, all + starts[rank], starts[rank + 1] - starts[rank]);
+        }
+        return;
+    }
+    int *lengths = host_allocate(2 * (int64_t)ranks.count, sizeof *lengths);
+    int *offsets = lengths + ranks.count;
+    for (int rank = 0; rank < ranks.count; rank++) {
+        offsets[rank] = (int)starts[rank];
+        lengths[rank] = (int)(starts[rank + 1] - starts[rank]);
+    }
+    MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all, lengths, offsets, MPI_BYTE, MPI_COMM_WORLD);
+    free(lengths);
+}
+
+Records ranks_gather(const void *records, int64_t count, size_t size) {
+    int64_t *starts = host_allocate(ranks.count + 1, sizeof *starts);
+    starts[ranks.self + 1] = count * (int64_t)size;
+    ranks_sum(starts + 1, ranks.count);
+    for (int rank = 0; rank < ranks.count; rank++) {
+        starts[rank + 1] += starts[rank];
+    }
+    const int64_t total = starts[ranks.count] / (int64_t)size;
+    char *all = host_resize(NULL, total, size);
+    if (count > 0) {
+        memcpy(all + starts[ranks.self], records, (size_t)count * size);
+    }
+    if (ranks.count > 1 && total > 0) {
+        gather_in_place(all, starts);
+    }
+    free(starts);
+    return (Records){all, total};
+}
+
+char *ranks_first_message(const char *message, int64_t order) {
+    int64_t lowest = message ? lesser_integer(order, INT64_MAX - 1) : INT64_MAX;
+    const int64_t own = lowest;
+    reduce_words(&lowest, 1, MPI_INT64_T, MPI_MIN);
+    if (lowest == INT64_MAX) {
+        return NULL;
+    }
+    const bool speaks = message && own == lowest;
+    // Each message ends in its NUL, so the gathered text reads as the first of them.
+    return ranks_gather(message, speaks ? (int64_t)strlen(message) + 1 : 0, 1).data;
+}

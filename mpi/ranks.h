@@ -1,0 +1,53 @@
+// The ranks of a run, and the exchanges between them other than halos. Every function that sends
+// is collective, and takes host memory. Before ranks_start there is one rank, and MPI is not used.
+#pragma once
+
+#include "core/error.h"
+#include "core/exact_sum.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+void ranks_start(int *argc, char ***argv);
+void ranks_stop(void);
+
+int ranks_self(void);
+int ranks_count(void);
+int ranks_self_on_node(void);
+int ranks_count_on_node(void);
+
+// This rank's even share of `total` items: those from *first up to *end.
+void ranks_share(int64_t total, int64_t *first, int64_t *end);
+
+// From the first rank to the others.
+void ranks_broadcast(void *data, int64_t bytes);
+
+// Exact reductions, in place; every rank gets the result.
+void ranks_sum(int64_t *values, int64_t count);
+void ranks_maximum(uint64_t *values, int64_t count);
+int64_t ranks_sum_one(int64_t value);
+bool ranks_any(bool condition);
+
+// The sum of `value` over the ranks before this one.
+int64_t ranks_sum_before(int64_t value);
+
+// The totals over all ranks of `count` sums that lie side by side on the device.
+void ranks_total(const ExactSum *sums, int count, double *totals);
+
+// Records of one size in host memory. Release `data` with free().
+typedef struct {
+    void *data;
+    int64_t count;
+} Records;
+
+// Every rank gets the records of all, in rank order.
+Records ranks_gather(const void *records, int64_t count, size_t size);
+
+// Sends each record to the rank destinations[i], which may be this one. What arrives is ordered by
+// source, and from one source as it was sent. Ranks that exchange nothing get no message.
+Records ranks_send(const void *records, const int *destinations, int64_t count, size_t size);
+
+// For a problem that only some ranks may have seen: those pass a message, the others NULL. Every
+// rank gets the message with the lowest `order` (a line, an id, a cell's number), so it does not
+// depend on the ranks; or NULL. Release it with free().
+char *ranks_first_message(const char *message, int64_t order);

@@ -1,0 +1,137 @@
+#include "core/device.h"
+
+#include "core/error.h"
+#include "core/memory.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    void *memory;
+    int64_t bytes;
+} Allocation;
+
+// Live allocations, for the peak that the summary reports. There are some dozens.
+static struct {
+    Allocation *live;
+    int count;
+    int64_t bytes;
+    int64_t peak_bytes;
+} ledger;
+
+const Backend *device = &cpu_backend;
+
+void device_use(const Backend *backend) {
+    device = backend;
+}
+
+bool device_checking(void) {
+    const char *setting = getenv("STARSILT_CHECKING");
+    return setting && strcmp(setting, "1") == 0;
+}
+
+void *device_allocate(int64_t count, size_t size) {
+    const int64_t bytes = greater_integer(count, 1) * (int64_t)size;
+    void *memory = device->allocate((size_t)bytes);
+    if (!memory) {
+        fail_alone("out of memory on %s: asked for %.3g GB with %.3g GB in use; use more ranks "
+                   "or a smaller problem",
+                   device->describe(), (double)bytes / 1e9, (double)ledger.bytes / 1e9);
+    }
+    if (device_checking()) {
+        device->fill(memory, 0xff, (size_t)bytes); // NaN, or -1
+    }
+    ledger.live = host_resize(ledger.live, ledger.count + 1, sizeof *ledger.live);
+    ledger.live[ledger.count++] = (Allocation){memory, bytes};
+    ledger.bytes += bytes;
+    ledger.peak_bytes = greater_integer(ledger.peak_bytes, ledger.bytes);
+    return memory;
+}
+
+void *device_allocate_zeroed(int64_t count, size_t size) {
+    void *memory = device_allocate(count, size);
+    device_fill(memory, 0, count, size);
+    return memory;
+}
+
+void *device_allocate_copy(const void *host, int64_t count, size_t size) {
+    void *memory = device_allocate(count, size);
+    device_upload(memory, host, count, size);
+    return memory;
+}
+
+void device_release(void *memory) {
+    for (int i = ledger.count - 1; i >= 0; i--) {
+        if (ledger.live[i].memory == memory) {
+            ledger.bytes -= ledger.live[i].bytes;
+            ledger.live[i] = ledger.live[--ledger.count];
+            device->release(memory);
+            return;
+        }
+    }
+    if (memory) {
+        fail_alone("released device memory that was not allocated");
+    }
+}
+
+int64_t device_peak_bytes(void) {
+    return ledger.peak_bytes;
+}
+
+void *device_reserve(DeviceBuffer *buffer, int64_t count, size_t size) {
+    const int64_t bytes = count * (int64_t)size;
+    if (!buffer->memory || bytes > buffer->bytes) {
+        // A buffer that has had to grow will again, so it gets room to spare.
+        const int64_t granted = buffer->memory ? bytes + bytes / 4 : bytes;
+        device_release(buffer->memory);
+        *buffer = (DeviceBuffer){device_allocate(granted, 1), granted};
+    }
+    return buffer->memory;
+}
+
+void device_buffer_release(DeviceBuffer *buffer) {
+    device_release(buffer->memory);
+    *buffer = (DeviceBuffer){0};
+}
+
+void device_fill(void *memory, int byte, int64_t count, size_t size) {
+    if (count > 0) {
+        device->fill(memory, byte, (size_t)count * size);
+    }
+}
+
+void device_upload(void *to, const void *host, int64_t count, size_t size) {
+    if (count > 0) {
+        device->copy(to, host, (size_t)count * size);
+    }
+}
+
+void device_download(void *host, const void *from, int64_t count, size_t size) {
+    if (count > 0) {
+        device->copy(host, from, (size_t)count * size);
+    }
+}
+
+void device_copy(void *to, const void *from, int64_t count, size_t size) {
+    if (count > 0) {
+        device->copy_within(to, from, (size_t)count * size);
+    }
+}
+
+int64_t device_read_integer(const int64_t *word) {
+    int64_t value;
+    device->copy(&value, word, sizeof value);
+    return value;
+}
+
+void device_scan(int64_t *sums, const int64_t *values, int64_t count) {
+    if (count > 0) {
+        device->scan(sums, values, count);
+    }
+}
+
+void device_sort(uint64_t *keys_out, uint32_t *values_out, const uint64_t *keys,
+                 const uint32_t *values, int64_t count, int key_bits) {
+    if (count > 0) {
+        device->sort(keys_out, values_out, keys, values, count, key_bits > 0 ? key_bits : 1);
+    }
+}

@@ -1,0 +1,77 @@
+// The device that holds the state and runs the kernels: a GPU, or the CPU. Host code never reads
+// device memory directly. Work runs in the order it is asked for, and a download waits for it.
+#pragma once
+
+#include "core/portable.h"
+
+// What cpu/ and gpu/ each provide. The rest of the code uses the device_ functions below.
+typedef struct {
+    bool is_gpu;
+    // Takes a device for this rank. Returns NULL, or why there is none.
+    const char *(*open)(int rank_on_node, int ranks_on_node);
+    const char *(*describe)(void);
+    int64_t (*free_bytes)(void);
+    void *(*allocate)(size_t bytes); // NULL when it does not fit
+    void (*release)(void *memory);
+    void *(*allocate_staging)(size_t bytes);
+    void (*release_staging)(void *memory);
+    void (*fill)(void *memory, int byte, size_t bytes);
+    void (*copy)(void *to, const void *from, size_t bytes); // between any two memories
+    void (*copy_within)(void *to, const void *from, size_t bytes);
+    // Copies to and from staging memory that run beside the kernels. A download sees the work asked
+    // for before it; work asked for after an upload sees the upload.
+    void (*download_begin)(void *staging, const void *from, size_t bytes);
+    void (*download_wait)(void);
+    void (*upload_beside)(void *to, const void *staging, size_t bytes);
+    void (*wait)(void);
+    void (*scan)(int64_t *sums, const int64_t *values, int64_t count);
+    void (*sort)(uint64_t *keys_out, uint32_t *values_out, const uint64_t *keys,
+                 const uint32_t *values, int64_t count, int key_bits);
+    void (*range_begin)(const char *name);
+    void (*range_end)(void);
+} Backend;
+
+extern const Backend cpu_backend;
+extern const Backend gpu_backend GPU_ONLY;
+
+// The backend in use; the CPU until device_use is called.
+extern const Backend *device;
+void device_use(const Backend *backend);
+
+static inline bool device_is_gpu(void) {
+    return device->is_gpu;
+}
+
+// STARSILT_CHECKING=1 asks for everything that must not change a result: fresh memory is poisoned,
+// loops run backwards and particles are shuffled inside their tiles.
+bool device_checking(void);
+
+// Not zeroed. Ends the run when the memory does not fit. NULL may be released.
+void *device_allocate(int64_t count, size_t size);
+void *device_allocate_zeroed(int64_t count, size_t size);
+void *device_allocate_copy(const void *host, int64_t count, size_t size);
+void device_release(void *memory);
+int64_t device_peak_bytes(void);
+
+// Device memory that grows on demand and is then reused. Start it as {0}.
+typedef struct {
+    void *memory;
+    int64_t bytes;
+} DeviceBuffer;
+
+// Room for `count` items. Growing drops the contents.
+void *device_reserve(DeviceBuffer *buffer, int64_t count, size_t size);
+void device_buffer_release(DeviceBuffer *buffer);
+
+void device_fill(void *memory, int byte, int64_t count, size_t size);
+void device_upload(void *to, const void *host, int64_t count, size_t size);
+void device_download(void *host, const void *from, int64_t count, size_t size);
+void device_copy(void *to, const void *from, int64_t count, size_t size);
+int64_t device_read_integer(const int64_t *word);
+
+// sums[i] = values[0] + ... + values[i - 1]. The two may be the same array.
+void device_scan(int64_t *sums, const int64_t *values, int64_t count);
+
+// A stable sort of pairs by keys that are below 2^key_bits. The inputs are left as they are.
+void device_sort(uint64_t *keys_out, uint32_t *values_out, const uint64_t *keys,
+                 const uint32_t *values, int64_t count, int key_bits);

@@ -1,0 +1,69 @@
+#include "core/error.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static struct {
+    int rank;
+    void (*finish)(void);
+    void (*abort_all)(void);
+    void (*last_words)(void *);
+    void *context;
+} ending;
+
+void error_set_ranks(int rank, void (*finish)(void), void (*abort_all)(void)) {
+    ending.rank = rank;
+    ending.finish = finish;
+    ending.abort_all = abort_all;
+}
+
+void error_set_last_words(void (*last_words)(void *), void *context) {
+    ending.last_words = last_words;
+    ending.context = context;
+}
+
+// One write, so that the lines of several ranks do not interleave.
+static void print_line(const char *prefix, const char *format, va_list arguments) {
+    char *text = NULL;
+    fprintf(stderr, "%s%s\n", prefix, vasprintf(&text, format, arguments) < 0 ? format : text);
+    free(text);
+}
+
+void fail_together(ExitStatus status, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (ending.rank == 0) {
+        print_line("starsilt: error: ", format, arguments);
+    }
+    va_end(arguments);
+    if (ending.last_words) {
+        ending.last_words(ending.context);
+    }
+    if (ending.finish) {
+        ending.finish();
+    }
+    exit((int)status);
+}
+
+void fail_alone(const char *format, ...) {
+    char prefix[64];
+    snprintf(prefix, sizeof prefix, "starsilt: error on rank %d: ", ending.rank);
+    va_list arguments;
+    va_start(arguments, format);
+    print_line(prefix, format, arguments);
+    va_end(arguments);
+    if (ending.abort_all) {
+        ending.abort_all();
+    }
+    exit(STATUS_FAILED);
+}
+
+void inform(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    if (ending.rank == 0) {
+        print_line("", format, arguments);
+    }
+    va_end(arguments);
+}

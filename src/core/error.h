@@ -1,0 +1,24 @@
+// The ways a run ends early, and messages to the user. All go to stderr.
+#pragma once
+
+#include <stdbool.h>
+
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+#define NEVER_RETURNS __attribute__((noreturn))
+
+typedef enum { STATUS_FAILED = 1, STATUS_BAD_INPUT = 2 } ExitStatus;
+
+// Every rank calls this with the same message; one prints it.
+NEVER_RETURNS PRINTF_LIKE(2) void fail_together(ExitStatus status, const char *format, ...);
+
+// For a fault that only this rank knows of (CUDA, I/O, memory). Ends all ranks with status 1.
+NEVER_RETURNS PRINTF_LIKE(1) void fail_alone(const char *format, ...);
+
+// One line, printed by the first rank only.
+PRINTF_LIKE(1) void inform(const char *format, ...);
+
+// How the message layer ends its ranks. Until it is set there is one rank, and exit() ends it.
+void error_set_ranks(int rank, void (*finish)(void), void (*abort_all)(void));
+
+// Runs on every rank in fail_together, after the message: the place to record a failed run.
+void error_set_last_words(void (*last_words)(void *), void *context);

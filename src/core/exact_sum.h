@@ -1,0 +1,92 @@
+// Sums of doubles with no rounding, which therefore do not depend on the order of their terms.
+#pragma once
+
+#include "core/portable.h"
+
+#ifndef __cplusplus
+#include <omp.h>
+#endif
+
+enum {
+    SUM_DIGIT_BITS = 32,
+    SUM_DIGITS = 67, // 2098 bits span every double, and the rest is room for carries
+    SUM_COPIES = 64, // threads spread their atomics over these
+};
+
+// A fixed-point number in base 2^32, whose lowest bit is 2^-1074. Digits have 31 spare bits, so
+// carries can wait.
+typedef struct {
+    int64_t digit[SUM_DIGITS];
+    int64_t not_finite; // how many terms were infinite or NaN
+} WideNumber;
+
+// Lives on the device.
+typedef struct {
+    WideNumber copy[SUM_COPIES];
+} ExactSum;
+
+// One double as three signed digits, from `place` up.
+typedef struct {
+    int place;
+    int64_t digit[3];
+} WideTerm;
+
+KERNEL_FUNCTION WideTerm wide_term(double value) {
+    const uint64_t bits = double_to_bits(value);
+    const int exponent = (int)(bits >> 52 & 0x7ff);
+    const uint64_t mantissa = (bits & 0xfffffffffffffULL) | (exponent > 0 ? 1ULL << 52 : 0);
+    const int lowest_bit = exponent > 0 ? exponent - 1 : 0;
+    const int shift = lowest_bit % SUM_DIGIT_BITS;
+    const uint64_t above = mantissa >> (SUM_DIGIT_BITS - shift);
+    const int64_t sign = value < 0 ? -1 : 1;
+    const WideTerm term = {lowest_bit / SUM_DIGIT_BITS,
+                           {sign * (int64_t)(mantissa << shift & 0xffffffffULL),
+                            sign * (int64_t)(above & 0xffffffffULL),
+                            sign * (int64_t)(above >> SUM_DIGIT_BITS)}};
+    return term;
+}
+
+// Moves what has overflowed each digit into the next.
+KERNEL_FUNCTION void wide_carry(WideNumber *number) {
+    for (int place = 0; place + 1 < SUM_DIGITS; place++) {
+        number->digit[place + 1] += number->digit[place] >> SUM_DIGIT_BITS;
+        number->digit[place] &= 0xffffffffLL;
+    }
+}
+
+// For kernels. It costs three atomics, so add up a tile in a fixed order first where there is one.
+KERNEL_FUNCTION void exact_sum_add(ExactSum *sum, double value) {
+#if defined(__CUDA_ARCH__)
+    WideNumber *number = &sum->copy[(blockIdx.x * 17 + threadIdx.x) % SUM_COPIES];
+#elif defined(__cplusplus)
+    WideNumber *number = &sum->copy[0];
+#else
+    WideNumber *number = &sum->copy[omp_get_thread_num() % SUM_COPIES];
+#endif
+    if (value == 0) {
+        return;
+    }
+    if (!isfinite(value)) {
+        atomic_add(&number->not_finite, 1);
+        return;
+    }
+    const WideTerm term = wide_term(value);
+    UNROLL
+    for (int i = 0; i < 3; i++) {
+        atomic_add(&number->digit[term.place + i], term.digit[i]);
+    }
+}
+
+// `count` sums side by side, all zero.
+ExactSum *exact_sums_create(int count);
+void exact_sums_clear(ExactSum *sums, int count);
+void exact_sums_destroy(ExactSum *sums);
+
+// Carries in every sum there is. A sum must not take 2^31 terms between two calls.
+void exact_sums_carry_all(void);
+
+// This rank's part of a sum. ranks_total() gives the whole.
+WideNumber exact_sum_read(const ExactSum *sum);
+
+// The value to within an ulp; NaN if any term was not finite.
+double wide_to_double(WideNumber number);

@@ -1,0 +1,81 @@
+// The forms of a kernel. A file named *_kernels.c is compiled as C, where a form defines the CPU
+// loop and the dispatcher, and again as CUDA, where gpu/kernel_forms.cuh defines the launch.
+//
+//   form                           the host calls      the body, a KERNEL_FUNCTION
+//   ITEM_KERNEL(name, Args, body)  name(count, &args)  body(const Args *, int64_t item)
+//   CELL_KERNEL(name, Args, body)  name(box, &args)    body(const Args *, const int cell[3])
+//   TEAM_KERNEL(name, Args, body)  name(most, &args)   body(const Args *, Team team)
+//
+// Args is copied to the device, so it holds values and device pointers, in at most 4000 bytes.
+// Items and cells run in any order. A team has between 1 and about `most` members, all running at
+// once, which share their loops and meet at team_barrier().
+#pragma once
+
+#include "core/device.h"
+#include "core/grid.h"
+
+typedef struct {
+    int64_t member;
+    int64_t size;
+} Team;
+
+#ifndef __cplusplus
+
+#include <omp.h>
+
+// Waking the threads costs more than a short loop.
+enum { ITEMS_WORTH_THREADS = 256 };
+
+static inline void team_barrier(void) {
+#pragma omp barrier
+}
+
+// clang-format off
+#define ITEM_KERNEL(name, Args, body)                                                              \
+    GPU_ONLY void name##_gpu(int64_t count, const Args *args);                                     \
+    void name(int64_t count, const Args *args) {                                                   \
+        if (device_is_gpu()) {                                                                     \
+            name##_gpu(count, args);                                                               \
+            return;                                                                                \
+        }                                                                                          \
+        const bool backwards = device_checking();                                                  \
+        _Pragma("omp parallel for if (count >= ITEMS_WORTH_THREADS)")                              \
+        for (int64_t item = 0; item < count; item++) {                                             \
+            body(args, backwards ? count - 1 - item : item);                                       \
+        }                                                                                          \
+    }
+
+#define CELL_KERNEL(name, Args, body)                                                              \
+    GPU_ONLY void name##_gpu(Box box, const Args *args);                                           \
+    void name(Box box, const Args *args) {                                                         \
+        if (device_is_gpu()) {                                                                     \
+            name##_gpu(box, args);                                                                 \
+            return;                                                                                \
+        }                                                                                          \
+        const bool backwards = device_checking();                                                  \
+        const int64_t rows = (int64_t)box_extent(box, 1) * box_extent(box, 2);                     \
+        _Pragma("omp parallel for if (box_volume(box) >= ITEMS_WORTH_THREADS)")                    \
+        for (int64_t turn = 0; turn < rows; turn++) {                                              \
+            const int64_t row = backwards ? rows - 1 - turn : turn;                                \
+            const int j = box.lower[1] + (int)(row % box_extent(box, 1));                          \
+            const int k = box.lower[2] + (int)(row / box_extent(box, 1));                          \
+            for (int i = box.lower[0]; i < box.upper[0]; i++) {                                    \
+                const int cell[3] = {i, j, k};                                                     \
+                body(args, cell);                                                                  \
+            }                                                                                      \
+        }                                                                                          \
+    }
+
+#define TEAM_KERNEL(name, Args, body)                                                              \
+    GPU_ONLY void name##_gpu(int64_t most, const Args *args);                                      \
+    void name(int64_t most, const Args *args) {                                                    \
+        if (device_is_gpu()) {                                                                     \
+            name##_gpu(most, args);                                                                \
+            return;                                                                                \
+        }                                                                                          \
+        _Pragma("omp parallel if (most > 1)")                                                      \
+        body(args, (Team){omp_get_thread_num(), omp_get_num_threads()});                           \
+    }
+// clang-format on
+
+#endif

@@ -1,0 +1,32 @@
+#include "core/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static void *checked(void *memory, int64_t count, size_t size) {
+    if (!memory) {
+        fail_alone("out of host memory, asking for %.3g GB", (double)count * (double)size / 1e9);
+    }
+    return memory;
+}
+
+void *host_allocate(int64_t count, size_t size) {
+    return checked(calloc(count > 0 ? (size_t)count : 1, size), count, size);
+}
+
+void *host_resize(void *memory, int64_t count, size_t size) {
+    return checked(reallocarray(memory, count > 0 ? (size_t)count : 1, size), count, size);
+}
+
+char *text_format(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    const int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        fail_alone("out of host memory for a string");
+    }
+    return text;
+}

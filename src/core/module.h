@@ -1,0 +1,72 @@
+// The world that the modules share, and the descriptor by which the run knows each of them.
+#pragma once
+
+#include "core/catalog.h"
+#include "core/decomposition.h"
+#include "core/grid.h"
+#include "core/units.h"
+
+typedef struct Input Input;
+typedef struct Key Key;
+typedef struct Module Module;
+
+// While a step is being taken, `time` and `step` are those of its start and `dt` is its length.
+// Between steps, `dt` is the length of the last one, or 0.
+typedef struct {
+    double time;
+    double dt;
+    int64_t step;
+    double cfl;
+    bool dt_bounded; // the input sets time.dt or time.max_dt
+} Clock;
+
+enum { MOST_MODULES = 16 };
+
+typedef struct {
+    const char *name;      // the prefix of output files
+    const char *directory; // where they go; it exists by the time modules start
+    const Input *input;    // the whole of it
+    uint64_t seed;
+    Units units;
+    Grid grid;
+    Decomposition decomposition;
+    Clock clock;
+    Catalog catalog;
+    int module_count;
+    const Module *modules[MOST_MODULES];
+    void *instances[MOST_MODULES];
+} World;
+
+// What one module asks of the next step. INFINITY where it does not care.
+typedef struct {
+    double wanted;     // the step it would choose
+    double stable;     // a fixed time.dt above this is an error
+    const char *cause; // completes "limited by ..."
+} StepLimit;
+
+// Every function is collective. A module whose section is absent is never created.
+struct Module {
+    const char *name;
+    const Key *section; // its key at the top of the input, with the table of those below
+    // Reads and checks the input, and fills the catalogue. It allocates nothing of the problem's
+    // size, because --check stops after this.
+    void *(*create)(World *world, const Input *section);
+    // Device bytes on the fullest rank.
+    int64_t (*memory_needed)(const void *self);
+    // Allocates and sets the initial state, once every module has been created.
+    void (*start)(void *self);
+    // Runs after gauges_agree(), before every step and after the last. Ends the run if the module's
+    // gauges show bad physics. May be NULL.
+    StepLimit (*review)(void *self);
+    void (*destroy)(void *self); // also after create alone
+};
+
+// The instance of a module that comes earlier in the list, or NULL if it is switched off.
+static inline void *world_find(const World *world, const Module *module) {
+    for (int i = 0; i < world->module_count; i++) {
+        if (world->modules[i] == module) {
+            return world->instances[i];
+        }
+    }
+    return NULL;
+}

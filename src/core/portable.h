@@ -1,0 +1,165 @@
+// The few operations that are spelt differently for the CPU and the GPU. Physics is written on
+// these, in the subset common to C17 and C++, and needs no #ifdef of its own.
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __CUDACC__
+#define KERNEL_FUNCTION static __host__ __device__ __forceinline__
+// For a large function on a rare path, which would otherwise bloat every caller.
+#define KERNEL_SUBROUTINE static __host__ __device__ __noinline__ __attribute__((unused))
+#else
+#define KERNEL_FUNCTION static inline __attribute__((always_inline, unused))
+#define KERNEL_SUBROUTINE static __attribute__((noinline, unused))
+#endif
+
+// Before a short loop of fixed length, so that the arrays it indexes stay in registers.
+#if defined(__CUDA_ARCH__)
+#define UNROLL _Pragma("unroll")
+#elif defined(__CUDACC__)
+#define UNROLL
+#else
+#define UNROLL _Pragma("GCC unroll 8")
+#endif
+
+// On the declaration of a function under gpu/, which is absent from a build with no CUDA.
+#define GPU_ONLY __attribute__((weak))
+
+#define PI 3.14159265358979323846
+#define LENGTH_OF(array) ((int)(sizeof(array) / sizeof((array)[0])))
+
+KERNEL_FUNCTION uint64_t double_to_bits(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+KERNEL_FUNCTION double bits_to_double(uint64_t bits) {
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+// Ternaries, because gcc does not vectorise fmin and fmax.
+KERNEL_FUNCTION double lesser(double a, double b) {
+    return a < b ? a : b;
+}
+
+KERNEL_FUNCTION double greater(double a, double b) {
+    return a > b ? a : b;
+}
+
+KERNEL_FUNCTION int64_t lesser_integer(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+KERNEL_FUNCTION int64_t greater_integer(int64_t a, int64_t b) {
+    return a > b ? a : b;
+}
+
+KERNEL_FUNCTION int64_t divide_up(int64_t count, int64_t group) {
+    return (count + group - 1) / group;
+}
+
+// a * b + c. Contraction is off everywhere; this is fused on the GPU, at every call alike.
+KERNEL_FUNCTION double multiply_add(double a, double b, double c) {
+#ifdef __CUDA_ARCH__
+    return fma(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+// 1/x for a normal x, to about an ulp. The GPU refines its 20-bit estimate by one cubic step, which
+// is a third of the cost of its IEEE division.
+KERNEL_FUNCTION double reciprocal(double x) {
+#ifdef __CUDA_ARCH__
+    double estimate;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(x));
+    const double error = fma(-x, estimate, 1.0);
+    return fma(estimate, fma(error, error, error), estimate);
+#else
+    return 1.0 / x;
+#endif
+}
+
+// sqrt(a/b) for positive a and b whose product is normal, to a few ulp.
+KERNEL_FUNCTION double root_of_ratio(double a, double b) {
+#ifdef __CUDA_ARCH__
+    const double product = a * b;
+    double estimate;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(product));
+    const double error = fma(-product * estimate, estimate, 1.0);
+    const double root = a * estimate;
+    return fma(root * error, fma(0.375, error, 0.5), root);
+#else
+    return sqrt(a / b);
+#endif
+}
+
+// Whether the signs agree; either answer may come for a zero.
+KERNEL_FUNCTION bool same_sign(double a, double b) {
+#ifdef __CUDA_ARCH__
+    return (__double2hiint(a) ^ __double2hiint(b)) >= 0;
+#else
+    return (a < 0) == (b < 0);
+#endif
+}
+
+// Atomics are on integers only, so that their order cannot change a result. Adding returns the old
+// value.
+KERNEL_FUNCTION int64_t atomic_add(int64_t *word, int64_t amount) {
+#ifdef __CUDA_ARCH__
+    return (int64_t)atomicAdd((unsigned long long *)word, (unsigned long long)amount);
+#else
+    return __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+KERNEL_FUNCTION int32_t atomic_add_32(int32_t *word, int32_t amount) {
+#ifdef __CUDA_ARCH__
+    return atomicAdd(word, amount);
+#else
+    return __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+// A word that other threads may be changing.
+KERNEL_FUNCTION uint64_t atomic_read(const uint64_t *word) {
+#ifdef __CUDA_ARCH__
+    return *(const volatile uint64_t *)word;
+#else
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+#endif
+}
+
+KERNEL_FUNCTION void atomic_write(uint64_t *word, uint64_t value) {
+#ifdef __CUDA_ARCH__
+    *(volatile uint64_t *)word = value;
+#else
+    __atomic_store_n(word, value, __ATOMIC_RELAXED);
+#endif
+}
+
+// Looks before it writes, so that every thread of a kernel may call it on one word.
+KERNEL_FUNCTION void atomic_raise(uint64_t *word, uint64_t value) {
+#ifdef __CUDA_ARCH__
+    if (*word < value) {
+        atomicMax((unsigned long long *)word, (unsigned long long)value);
+    }
+#else
+    uint64_t seen = atomic_read(word);
+    while (seen < value && !__atomic_compare_exchange_n(word, &seen, value, true, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED)) {
+    }
+#endif
+}
+
+// Raises a word to |value|. The bits of magnitudes order as integers do, with NaN on top.
+KERNEL_FUNCTION void atomic_raise_magnitude(uint64_t *word, double value) {
+    atomic_raise(word, double_to_bits(fabs(value)));
+}

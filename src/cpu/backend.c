@@ -1,0 +1,112 @@
+// The device interface on host memory and OpenMP.
+#include "core/device.h"
+#include "core/memory.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { CACHE_LINE = 64, RADIX_BITS = 8, RADIX = 1 << RADIX_BITS };
+
+// Unless the user has chosen, the ranks of a node share its cores rather than each taking them all.
+static const char *cpu_open(int rank_on_node, int ranks_on_node) {
+    (void)rank_on_node;
+    if (!getenv("OMP_NUM_THREADS")) {
+        const int64_t share = sysconf(_SC_NPROCESSORS_ONLN) / ranks_on_node;
+        omp_set_num_threads((int)greater_integer(lesser_integer(share, omp_get_num_procs()), 1));
+    }
+    return NULL;
+}
+
+static const char *cpu_describe(void) {
+    static char text[64];
+    const int threads = omp_get_max_threads();
+    snprintf(text, sizeof text, "the CPU (%d thread%s a rank)", threads, threads == 1 ? "" : "s");
+    return text;
+}
+
+// All of the node's memory: what is free now leaves out caches that the system would give up.
+static int64_t cpu_free_bytes(void) {
+    return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+}
+
+static void *cpu_allocate(size_t bytes) {
+    return aligned_alloc(CACHE_LINE, (size_t)divide_up((int64_t)bytes, CACHE_LINE) * CACHE_LINE);
+}
+
+static void *cpu_allocate_staging(size_t bytes) {
+    return host_allocate((int64_t)bytes, 1);
+}
+
+static void cpu_fill(void *memory, int byte, size_t bytes) {
+    memset(memory, byte, bytes);
+}
+
+static void cpu_copy(void *to, const void *from, size_t bytes) {
+    memcpy(to, from, bytes);
+}
+
+// Work on the CPU is finished when its call returns, and there is no profiler to tell.
+static void cpu_nothing(void) {}
+
+static void cpu_range_begin(const char *name) {
+    (void)name;
+}
+
+static void cpu_scan(int64_t *sums, const int64_t *values, int64_t count) {
+    int64_t total = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t value = values[i];
+        sums[i] = total;
+        total += value;
+    }
+}
+
+// Least significant digit first, passing to and fro so that the last pass lands in the output.
+static void cpu_sort(uint64_t *keys_out, uint32_t *values_out, const uint64_t *keys,
+                     const uint32_t *values, int64_t count, int key_bits) {
+    static DeviceBuffer spare;
+    uint64_t *spare_keys = device_reserve(&spare, count, sizeof *keys + sizeof *values);
+    uint32_t *spare_values = (uint32_t *)(spare_keys + count);
+    const int passes = (int)divide_up(key_bits, RADIX_BITS);
+    for (int pass = 0; pass < passes; pass++) {
+        const int shift = pass * RADIX_BITS;
+        uint64_t *to_keys = (passes - pass) % 2 ? keys_out : spare_keys;
+        uint32_t *to_values = (passes - pass) % 2 ? values_out : spare_values;
+        int64_t starts[RADIX] = {0};
+        for (int64_t i = 0; i < count; i++) {
+            starts[keys[i] >> shift & (RADIX - 1)]++;
+        }
+        cpu_scan(starts, starts, RADIX);
+        for (int64_t i = 0; i < count; i++) {
+            const int64_t place = starts[keys[i] >> shift & (RADIX - 1)]++;
+            to_keys[place] = keys[i];
+            to_values[place] = values[i];
+        }
+        keys = to_keys;
+        values = to_values;
+    }
+}
+
+const Backend cpu_backend = {
+    .is_gpu = false,
+    .open = cpu_open,
+    .describe = cpu_describe,
+    .free_bytes = cpu_free_bytes,
+    .allocate = cpu_allocate,
+    .release = free,
+    .allocate_staging = cpu_allocate_staging,
+    .release_staging = free,
+    .fill = cpu_fill,
+    .copy = cpu_copy,
+    .copy_within = cpu_copy,
+    .download_begin = cpu_copy,
+    .download_wait = cpu_nothing,
+    .upload_beside = cpu_copy,
+    .wait = cpu_nothing,
+    .scan = cpu_scan,
+    .sort = cpu_sort,
+    .range_begin = cpu_range_begin,
+    .range_end = cpu_nothing,
+};

@@ -1,0 +1,59 @@
+// The input, checked against the tables of keys, with defaults filled in. Every rank holds the same
+// tree, so every rank finds the same mistakes.
+#pragma once
+
+#include "core/error.h"
+#include "core/units.h"
+#include "formula/field.h"
+#include "input/key.h"
+
+#include <stdio.h>
+
+// A node: a map, a list or a value. Nodes, and all that the getters return, live as long as the
+// root.
+typedef struct Input Input;
+
+// Reads the file on the first rank, applies the overrides ("key.path=value") and validates.
+// `sections` are the keys at the top level, besides the four that formulas rest on and that the
+// input handles itself: seed, units, constants and define. Bad input ends the run.
+Input *input_load(const char *path, char *const *overrides, int override_count,
+                  const Key *const *sections, int section_count);
+void input_destroy(Input *root);
+
+uint64_t input_seed(const Input *root);
+Units input_units(const Input *root);
+
+// The child of a map, or NULL if it is absent, or `map` is NULL or not a map.
+const Input *input_get(const Input *map, const char *key);
+
+// The items of a list, or the entries of a map in the order written. NULL has none.
+int input_count(const Input *node);
+const Input *input_item(const Input *node, int index);
+const char *input_name(const Input *entry);
+
+// Whether the user wrote the node, rather than its being a default. False for NULL.
+bool input_given(const Input *node);
+
+// For a choice or a path that may also be a map.
+bool input_is_map(const Input *node);
+
+// The value of a node of the matching type.
+double input_number(const Input *node);
+int64_t input_integer(const Input *node);
+bool input_boolean(const Input *node);
+const char *input_text(const Input *node); // also a choice's word, or a path that is ready to open
+int input_choice(const Input *node);       // its place in `choices`
+Field input_field(const Input *node);      // its code is on the device
+
+// "FILE:LINE:COLUMN: key.path", or "override: key.path": the start of a message about the node.
+const char *input_where(const Input *node);
+
+// Ends the run with status 2 and "WHERE: message". Every rank calls it.
+NEVER_RETURNS PRINTF_LIKE(2) void input_fail(const Input *node, const char *format, ...);
+
+// The resolved input as YAML that loads to the same run. `left_out` lists key paths to omit, such
+// as "domain.ranks", and ends with NULL. Release the text with free().
+char *input_resolved(const Input *root, const char *const *left_out);
+
+// Prints the keys of one section or, for NULL, the list of sections. False if there is no such one.
+bool input_help(FILE *stream, const char *section, const Key *const *sections, int section_count);

@@ -1,0 +1,44 @@
+// The tables of input keys. Validation, defaults and --help all derive from them.
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum {
+    KEY_SECTION, // a map of `keys`
+    KEY_NAMED,   // a map from the user's own names to maps of `keys`
+    KEY_NUMBER,  // a finite constant formula, or a number and a unit
+    KEY_INTEGER, // the same, but whole; plain digits keep all 64 bits
+    KEY_FIELD,   // a formula of position
+    KEY_BOOLEAN,
+    KEY_TEXT,
+    KEY_PATH,    // relative to the input file or, in an override, to the working directory
+    KEY_CHOICE,  // one of `choices`
+    KEY_PLANNED, // part of the interface, but not in this version: refused
+} KeyType;
+
+typedef enum {
+    SHAPE_ONE,
+    SHAPE_PAIR,     // a list of two
+    SHAPE_TRIPLE,   // a list of three
+    SHAPE_PER_AXIS, // one for all axes, or three: read as three items
+    SHAPE_PER_FACE, // as per axis, and each may be a [lower, upper] pair: read as six items
+    SHAPE_LIST,     // any number; one value alone counts as a list of one
+} KeyShape;
+
+typedef enum { RANGE_ANY, RANGE_POSITIVE, RANGE_NOT_NEGATIVE } KeyRange;
+
+// A table ends with {0}.
+typedef struct Key {
+    const char *name;
+    KeyType type;
+    KeyShape shape;
+    const char *fallback; // the default, as YAML. With none, an absent key stays absent
+    bool required;
+    KeyRange range;              // of numbers and integers
+    double most;                 // their upper limit, where it is not 0
+    bool timed;                  // a field that may use t
+    const char *choices;         // separated by spaces
+    const char *planned_choices; // refused, as KEY_PLANNED is
+    const struct Key *keys;      // on a choice or a path: a map of these may stand in its place
+    const char *help;
+} Key;

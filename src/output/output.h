@@ -1,0 +1,29 @@
+// Everything a run writes, and when. It reads the modules through the world's catalogue.
+#pragma once
+
+#include "core/module.h"
+
+typedef struct Output Output;
+
+// The `output` section. It has a default, so it is always there.
+extern const Key output_section;
+
+// Checks the section against the catalogue, so it comes after every module's create. Sets
+// world->directory, and touches no file.
+Output *output_create(World *world, const Input *section);
+int64_t output_memory_needed(const Output *output);
+
+// Makes the directory, before the modules start. Collective, as are all below.
+void output_start(Output *output);
+
+// The next time after the clock's on which a step must land exactly, or INFINITY.
+double output_next_landing(const Output *output);
+
+// Writes what is due at the clock's time and step: at step 0, after each step, and with `last` set
+// at the end.
+void output_write(Output *output, bool last);
+
+// `status` is "finished" or "failed". Sends no message, so it is safe while failing.
+void output_write_summary(const Output *output, const char *status);
+
+void output_destroy(Output *output);

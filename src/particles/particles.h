@@ -1,0 +1,43 @@
+// The particle sets of a run, as other modules and the step use them.
+#pragma once
+
+#include "core/module.h"
+#include "particles/view.h"
+
+typedef struct Particles Particles;
+typedef struct ParticleSet ParticleSet;
+
+extern const Module particles_module;
+
+int particles_set_count(const Particles *particles);
+ParticleSet *particles_set(const Particles *particles, int index);
+ParticleSet *particles_find(const Particles *particles, const char *name); // or NULL
+
+const char *particle_set_name(const ParticleSet *set);
+int64_t particle_set_count(const ParticleSet *set); // on this rank
+
+// The count over all ranks that the input leads one to expect, for memory_needed.
+int64_t particle_set_expected(const ParticleSet *set);
+
+// A column of doubles. Sorting, migration and snapshots carry it without knowing what it is.
+typedef struct {
+    const char *name;
+    Dimensions dimensions;
+    int components; // 1 or 3
+    bool hidden;    // left out of snapshots
+} ColumnRequest;
+
+// Adds a column, in a module's create, and returns its handle; asking again gives the same one. It
+// starts as the input sets it (`birth_time`), else at zero. A set that has a column named
+// "acceleration" is kicked by it.
+int particle_set_add_column(ParticleSet *set, ColumnRequest request);
+
+// Device arrays over the slots. Both hold until the next sort.
+ParticleView particle_set_view(const ParticleSet *set);
+double *particle_set_column(const ParticleSet *set, int column, int component);
+
+// Kick-drift-kick leapfrog over the clock's dt, in this order, with the forces between the last
+// two.
+void particles_kick_drift(Particles *particles);
+void particles_sort(Particles *particles);
+void particles_kick(Particles *particles);

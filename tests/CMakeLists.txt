@@ -1,0 +1,41 @@
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
+
+# The emulator compiles the same .cu files as C++, each through a one-line stub.
+set(emulated_sources emulator/memory.cpp emulator/threads.cpp)
+foreach(source IN LISTS gpu_sources)
+  string(REPLACE "${PROJECT_BINARY_DIR}/" "" stub ${source})
+  string(REPLACE "${PROJECT_SOURCE_DIR}/" "" stub ${stub})
+  file(CONFIGURE OUTPUT emulated/${stub}.cpp CONTENT "#include \"${source}\"\n")
+  list(APPEND emulated_sources ${CMAKE_CURRENT_BINARY_DIR}/emulated/${stub}.cpp)
+endforeach()
+add_library(emulated OBJECT ${emulated_sources})
+target_include_directories(emulated PRIVATE emulator/include)
+target_compile_options(emulated PRIVATE -O1 -Wno-unknown-pragmas)
+target_link_libraries(emulated PUBLIC settings Boost::context)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
+add_library(unit OBJECT ${unit_sources})
+target_link_libraries(unit PUBLIC host PkgConfig::CHECK)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_executable(starsilt-emulated ../src/main.c)
+add_executable(starsilt-unit)
+add_executable(starsilt-unit-emulated)
+target_link_libraries(starsilt-emulated PRIVATE host emulated)
+target_link_libraries(starsilt-unit PRIVATE unit ${backends})
+target_link_libraries(starsilt-unit-emulated PRIVATE unit host emulated)
+
+add_test(NAME unit COMMAND starsilt-unit cpu)
+add_test(NAME unit-emulated COMMAND starsilt-unit-emulated gpu)
+add_test(NAME unit-emulated-checking COMMAND starsilt-unit-emulated gpu)
+set_tests_properties(unit-emulated-checking PROPERTIES ENVIRONMENT STARSILT_CHECKING=1)
+
+set(STARSILT_PYTHON python3 CACHE STRING "A Python with the packages in tests/requirements.txt")
+file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+foreach(file IN LISTS system_tests)
+  cmake_path(GET file STEM name)
+  string(REPLACE "test_" "" name ${name})
+  add_test(NAME ${name}
+    COMMAND ${STARSILT_PYTHON} -m pytest -q -rs ${file} --programs ${PROJECT_BINARY_DIR})
+endforeach()

@@ -1,0 +1,199 @@
+// The part of CUDA that gpu/ uses, for a C++ compiler: a thread is a fibre, and a resident block is
+// an operating-system thread. It checks logic and barriers, but not fences or speed.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <functional>
+
+#define __global__
+#define __device__
+#define __host__
+#define __grid_constant__
+#define __launch_bounds__(...)
+#define __forceinline__ inline
+#define __align__(bytes) __attribute__((aligned(bytes)))
+#define __shared__ thread_local
+
+struct dim3 {
+    unsigned x;
+    explicit dim3(unsigned count = 1) : x(count) {}
+};
+struct __align__(16) float4 {
+    float x, y, z, w;
+};
+struct __align__(16) double2 {
+    double x, y;
+};
+struct __align__(16) int4 {
+    int x, y, z, w;
+};
+
+extern thread_local dim3 threadIdx, blockIdx, blockDim, gridDim;
+
+namespace emulator {
+
+void run_grid(dim3 grid, dim3 block, size_t shared_bytes, bool cooperative,
+              const std::function<void()> &thread);
+void block_barrier();
+void grid_barrier();
+
+// Every live lane of the warp posts a word and gets all 32 back; a lane that has exited posts zero.
+// Only whole-warp masks are supported.
+const uint64_t *warp_exchange(unsigned mask, uint64_t word);
+
+void *allocate(size_t bytes);
+void release(void *memory);
+
+// While one of these lives, device memory may be touched. In checking mode it otherwise faults.
+struct DeviceAccess {
+    DeviceAccess();
+    ~DeviceAccess();
+};
+
+template <typename T> T read_lane(unsigned mask, T value, unsigned lane) {
+    uint64_t word = 0;
+    memcpy(&word, &value, sizeof value);
+    memcpy(&value, &warp_exchange(mask, word)[lane], sizeof value);
+    return value;
+}
+
+inline unsigned lane() {
+    return threadIdx.x % 32;
+}
+
+} // namespace emulator
+
+inline void __syncthreads() {
+    emulator::block_barrier();
+}
+inline void __syncwarp(unsigned mask = ~0U) {
+    emulator::warp_exchange(mask, 0);
+}
+template <typename T> T __shfl_sync(unsigned mask, T value, int lane) {
+    return emulator::read_lane(mask, value, static_cast<unsigned>(lane) % 32);
+}
+template <typename T> T __shfl_up_sync(unsigned mask, T value, unsigned delta) {
+    const unsigned lane = emulator::lane();
+    return emulator::read_lane(mask, value, lane >= delta ? lane - delta : lane);
+}
+template <typename T> T __shfl_down_sync(unsigned mask, T value, unsigned delta) {
+    const unsigned lane = emulator::lane();
+    return emulator::read_lane(mask, value, lane + delta < 32 ? lane + delta : lane);
+}
+template <typename T> T __shfl_xor_sync(unsigned mask, T value, int bits) {
+    return emulator::read_lane(mask, value, emulator::lane() ^ static_cast<unsigned>(bits));
+}
+inline unsigned __ballot_sync(unsigned mask, bool vote) {
+    const uint64_t *votes = emulator::warp_exchange(mask, vote);
+    unsigned ballot = 0;
+    for (unsigned lane = 0; lane < 32; lane++) {
+        ballot |= static_cast<unsigned>(votes[lane]) << lane;
+    }
+    return ballot;
+}
+inline bool __any_sync(unsigned mask, bool vote) {
+    return __ballot_sync(mask, vote) != 0;
+}
+inline int __popc(unsigned bits) {
+    return __builtin_popcount(bits);
+}
+inline int __ffs(int bits) {
+    return __builtin_ffs(bits);
+}
+
+enum cudaError_t { cudaSuccess, cudaErrorMemoryAllocation, cudaErrorInsufficientDriver };
+enum cudaMemcpyKind {
+    cudaMemcpyHostToDevice,
+    cudaMemcpyDeviceToHost,
+    cudaMemcpyDeviceToDevice,
+    cudaMemcpyDefault
+};
+enum { cudaStreamNonBlocking, cudaEventDisableTiming, cudaFuncAttributeMaxDynamicSharedMemorySize };
+using cudaStream_t = void *;
+using cudaEvent_t = void *;
+struct cudaFuncAttributes {};
+struct cudaDeviceProp {
+    char name[256];
+    int multiProcessorCount;
+    size_t sharedMemPerBlockOptin;
+};
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
+cudaError_t cudaMemGetInfo(size_t *available, size_t *total);
+
+inline const char *cudaGetErrorString(cudaError_t) {
+    return "emulated failure";
+}
+inline cudaError_t cudaGetDeviceCount(int *count) {
+    *count = 1;
+    return cudaSuccess;
+}
+inline cudaError_t cudaMalloc(void **memory, size_t bytes) {
+    *memory = emulator::allocate(bytes);
+    return *memory ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+inline cudaError_t cudaFree(void *memory) {
+    emulator::release(memory);
+    return cudaSuccess;
+}
+inline cudaError_t cudaMallocHost(void **memory, size_t bytes) {
+    *memory = malloc(bytes);
+    return *memory ? cudaSuccess : cudaErrorMemoryAllocation;
+}
+inline cudaError_t cudaFreeHost(void *memory) {
+    free(memory);
+    return cudaSuccess;
+}
+inline cudaError_t cudaMemsetAsync(void *memory, int byte, size_t bytes, cudaStream_t) {
+    const emulator::DeviceAccess access;
+    memset(memory, byte, bytes);
+    return cudaSuccess;
+}
+inline cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind) {
+    const emulator::DeviceAccess access;
+    memcpy(to, from, bytes);
+    return cudaSuccess;
+}
+inline cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
+                                   cudaStream_t) {
+    return cudaMemcpy(to, from, bytes, kind);
+}
+
+// All work is finished when its call returns, so streams, events and attributes have no effect.
+#define EMULATED_AS_NOTHING(function)                                                              \
+    template <typename... Any> cudaError_t function(Any...) {                                      \
+        return cudaSuccess;                                                                        \
+    }
+// clang-format off
+EMULATED_AS_NOTHING(cudaSetDevice)
+EMULATED_AS_NOTHING(cudaStreamCreateWithFlags)
+EMULATED_AS_NOTHING(cudaStreamSynchronize)
+EMULATED_AS_NOTHING(cudaStreamWaitEvent)
+EMULATED_AS_NOTHING(cudaEventCreateWithFlags)
+EMULATED_AS_NOTHING(cudaEventRecord)
+EMULATED_AS_NOTHING(cudaFuncGetAttributes)
+EMULATED_AS_NOTHING(cudaFuncSetAttribute)
+// clang-format on
+
+template <typename Kernel>
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel, int, size_t) {
+    *blocks = 1;
+    return cudaSuccess;
+}
+template <typename Args>
+cudaError_t cudaLaunchKernel(void (*kernel)(Args), dim3 grid, dim3 block, void **arguments,
+                             size_t shared_bytes, cudaStream_t, bool cooperative = false) {
+    emulator::run_grid(grid, block, shared_bytes, cooperative,
+                       [=] { kernel(*static_cast<Args *>(arguments[0])); });
+    return cudaSuccess;
+}
+template <typename Args>
+cudaError_t cudaLaunchCooperativeKernel(void (*kernel)(Args), dim3 grid, dim3 block,
+                                        void **arguments, size_t shared_bytes,
+                                        cudaStream_t stream) {
+    return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream, true);
+}

@@ -1,0 +1,138 @@
+"""Launching starsilt and reading what it wrote."""
+
+import json
+import os
+import subprocess
+import textwrap
+from pathlib import Path
+
+import h5py
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[2]
+INPUTS = ROOT / "inputs"
+
+MPI_SETTINGS = {
+    "OMPI_ALLOW_RUN_AS_ROOT": "1",
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "OMPI_MCA_rmaps_base_oversubscribe": "1",
+    "OMPI_MCA_hwloc_base_binding_policy": "none",
+    "OMPI_MCA_mpi_yield_when_idle": "1",
+    # One machine needs no network, and probing for one takes longer than most tests.
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "OMP_WAIT_POLICY": "passive",
+}
+
+
+class Run:
+    """A finished run: its folder, messages and files."""
+
+    def __init__(self, folder, process):
+        self.folder = folder
+        self.out = folder / "out"
+        self.stdout = process.stdout
+        self.stderr = process.stderr
+
+    def file(self, pattern):
+        (path,) = self.out.glob(pattern)
+        return path
+
+    @property
+    def snapshots(self):
+        return sorted(self.out.glob("*.[0-9][0-9][0-9][0-9][0-9].h5"))
+
+    def snapshot(self, index=-1):
+        """Every dataset by its path, and the root attributes by their names."""
+        with h5py.File(self.snapshots[index]) as file:
+            content = dict(file.attrs)
+
+            def read(group):
+                for item in group.values():
+                    if isinstance(item, h5py.Group):
+                        read(item)
+                    else:
+                        content[item.name[1:]] = item[()]
+
+            read(file)
+        return content
+
+    @property
+    def history(self):
+        return np.genfromtxt(self.file("*.history.csv"), delimiter=",", names=True, ndmin=1)
+
+    @property
+    def summary(self):
+        return json.loads(self.file("*.summary.json").read_text())
+
+
+class Launcher:
+    def __init__(self, programs, backend, folders):
+        self.programs = programs
+        self.backend = backend
+        self.folders = folders
+
+    def __call__(
+        self, source, *arguments, ranks=1, threads=1, status=0, backend=None, checking=False
+    ):
+        """Runs `source`, a Path or the text of an input file, in a new folder.
+
+        `backend` is "cpu", "gpu" or "device", which is the GPU when that is under test and its
+        emulator otherwise. Asserts the exit status.
+        """
+        folder = next(self.folders)
+        folder.mkdir()
+        if isinstance(source, str):
+            (folder / "case.yaml").write_text(textwrap.dedent(source).lstrip("\n"))
+            source = "case.yaml"
+        backend = backend or self.backend
+        emulated = backend == "device" and self.backend == "cpu"
+        program = self.programs / ("starsilt-emulated" if emulated else "starsilt")
+        command = ["mpirun", "-n", str(ranks), program, source, *arguments]
+        command += ["--backend", "cpu" if backend == "cpu" else "gpu"]
+        settings = {"OMP_NUM_THREADS": str(threads), "STARSILT_CHECKING": str(int(checking))}
+        process = subprocess.run(
+            command,
+            cwd=folder,
+            env=os.environ | MPI_SETTINGS | settings,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=600,
+            check=False,
+        )
+        assert process.returncode == status, process.stderr
+        return Run(folder, process)
+
+    def refuses(self, source, *arguments, saying, status=2, **options):
+        """Asserts that the run ends with one message, which holds every phrase in `saying`."""
+        run = self(source, *arguments, status=status, **options)
+        assert run.stderr.count("starsilt: error") == 1, run.stderr
+        for phrase in [saying] if isinstance(saying, str) else saying:
+            assert phrase in run.stderr, run.stderr
+        return run
+
+
+def assert_same_bits(one, other):
+    """Two runs wrote the same history, and snapshots of the same shapes and bytes."""
+    assert one.file("*.history.csv").read_text() == other.file("*.history.csv").read_text()
+    assert len(one.snapshots) == len(other.snapshots) > 0
+    for index in range(len(one.snapshots)):
+        first, second = one.snapshot(index), other.snapshot(index)
+        assert first.keys() == second.keys()
+        for name in first:
+            a, b = np.asarray(first[name]), np.asarray(second[name])
+            assert a.shape == b.shape, name
+            assert a.tobytes() == b.tobytes(), f"{name} differs in snapshot {index}"
+
+
+def cell_centres(snapshot):
+    """x, y and z of every cell, shaped to broadcast against the [z, y, x] arrays."""
+    axes = [
+        lower + (np.arange(cells) + 0.5) * (upper - lower) / cells
+        for cells, lower, upper in zip(
+            snapshot["cells"], snapshot["lower"], snapshot["upper"], strict=True
+        )
+    ]
+    return axes[0][None, None, :], axes[1][None, :, None], axes[2][:, None, None]
