@@ -101,6 +101,36 @@ KERNEL_FUNCTION double root_of_ratio(double a, double b) {
 #endif
 }
 
+// 1/sqrt(x) for a normal x, to about an ulp; not finite for zero.
+KERNEL_FUNCTION double inverse_root(double x) {
+#ifdef __CUDA_ARCH__
+    double estimate;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(x));
+    const double error = fma(-x * estimate, estimate, 1.0);
+    return fma(estimate * error, fma(0.375, error, 0.5), estimate);
+#else
+    return 1.0 / sqrt(x);
+#endif
+}
+
+KERNEL_FUNCTION float inverse_root_float(float x) {
+#ifdef __CUDA_ARCH__
+    float root;
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(root) : "f"(x));
+    return root;
+#else
+    return 1.0F / sqrtf(x);
+#endif
+}
+
+KERNEL_FUNCTION float multiply_add_float(float a, float b, float c) {
+#ifdef __CUDA_ARCH__
+    return fmaf(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
 // Whether the signs agree; either answer may come for a zero.
 KERNEL_FUNCTION bool same_sign(double a, double b) {
 #ifdef __CUDA_ARCH__
@@ -125,6 +155,19 @@ KERNEL_FUNCTION int32_t atomic_add_32(int32_t *word, int32_t amount) {
     return atomicAdd(word, amount);
 #else
     return __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+// Returns how many threads arrived at a counter before this one, which then sees all that they had
+// written. Nobody waits.
+KERNEL_FUNCTION int32_t atomic_arrive(int32_t *counter) {
+#ifdef __CUDA_ARCH__
+    __threadfence();
+    const int32_t earlier = atomicAdd(counter, 1);
+    __threadfence();
+    return earlier;
+#else
+    return __atomic_fetch_add(counter, 1, __ATOMIC_ACQ_REL);
 #endif
 }
 
