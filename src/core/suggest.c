@@ -1,0 +1,66 @@
+#include "core/suggest.h"
+
+#include "core/memory.h"
+#include "core/portable.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+enum { LONGEST_COMPARED = 64, SHORTEST_STEM = 3 };
+
+static bool same_letter(char a, char b) {
+    return tolower((unsigned char)a) == tolower((unsigned char)b);
+}
+
+// Letters added, dropped, changed or swapped with a neighbour. Case is free.
+static int slips_between(const char *a, const char *b) {
+    const int rows = (int)strnlen(a, LONGEST_COMPARED);
+    const int columns = (int)strnlen(b, LONGEST_COMPARED);
+    int slips[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1] = {{0}};
+    for (int i = 0; i <= rows; i++) {
+        for (int j = 0; j <= columns; j++) {
+            if (i == 0 || j == 0) {
+                slips[i][j] = i + j;
+                continue;
+            }
+            int64_t least = lesser_integer(slips[i - 1][j], slips[i][j - 1]) + 1;
+            least = lesser_integer(least, slips[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]));
+            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) &&
+                same_letter(a[i - 2], b[j - 1])) {
+                least = lesser_integer(least, slips[i - 2][j - 2] + 1);
+            }
+            slips[i][j] = (int)least;
+        }
+    }
+    return slips[rows][columns];
+}
+
+const char *suggest_nearest(const char *word, const char *const *names, int count) {
+    const char *nearest = NULL;
+    int fewest = 0;
+    for (int i = 0; i < count; i++) {
+        const int slips = slips_between(word, names[i]);
+        const int64_t shorter = lesser_integer((int64_t)strlen(word), (int64_t)strlen(names[i]));
+        const bool same_stem = shorter >= SHORTEST_STEM && !strncasecmp(word, names[i], shorter);
+        if ((same_stem || slips <= (shorter + 1) / 3) && (!nearest || slips < fewest)) {
+            nearest = names[i];
+            fewest = slips;
+        }
+    }
+    return nearest;
+}
+
+char *suggest_ending(const char *word, const char *const *names, int count) {
+    const char *nearest = suggest_nearest(word, names, count);
+    if (nearest) {
+        return text_format("; did you mean %s?", nearest);
+    }
+    char *text = host_allocate(1, 1);
+    for (int i = 0; i < count; i++) {
+        char *longer = text_format("%s%s%s", text, i ? ", " : "; expected one of: ", names[i]);
+        free(text);
+        text = longer;
+    }
+    return text;
+}
