@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/grid.h"
-
-typedef struct Instruction Instruction;
+#include "core/random.h"
+#include "formula/instruction.h"
 
 // What a field's value depends on. The first three are 1 << axis; `r` sets all three.
 enum {
@@ -28,7 +28,32 @@ typedef struct {
     uint64_t subject; // keys the draws: a particle's id or a cell's number
 } FieldPoint;
 
+// Straight-line code: both sides of `a ? b : c` are computed, so a warp never diverges.
+KERNEL_SUBROUTINE double field_run(const Instruction *code, int length, FieldPoint point) {
+    double registers[FORMULA_REGISTERS];
+    registers[0] = 0;
+    double value = 0;
+    for (int i = 0; i < length; i++) {
+        const Instruction step = code[i];
+        const Operation operation = (Operation)step.operation;
+        if (operation_operands(operation) > 0) {
+            value = operation_apply(operation, registers[step.operands[0]],
+                                    registers[step.operands[1]], registers[step.operands[2]]);
+        } else if (operation == OP_CONSTANT) {
+            value = bits_to_double(step.immediate);
+        } else if (operation <= OP_Z) {
+            value = point.position[operation - OP_X];
+        } else if (operation == OP_TIME) {
+            value = point.time;
+        } else {
+            const RandomPair pair = random_pair(step.immediate, point.subject, 0);
+            value = operation == OP_UNIFORM ? pair.first : random_normal(pair);
+        }
+        registers[step.result] = value;
+    }
+    return value;
+}
+
 KERNEL_FUNCTION double field_evaluate(const Field *field, const FieldPoint *point) {
-    (void)point;
-    return field->constant;
+    return field->code ? field_run(field->code, field->length, *point) : field->constant;
 }

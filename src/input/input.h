@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/error.h"
+#include "core/suggest.h"
 #include "core/units.h"
 #include "formula/field.h"
 #include "input/key.h"
@@ -37,22 +38,25 @@ bool input_given(const Input *node);
 // For a choice or a path that may also be a map.
 bool input_is_map(const Input *node);
 
-// The value of a node of the matching type.
+// The value of a node of the matching type. NULL gives 0, false or NULL.
 double input_number(const Input *node);
 int64_t input_integer(const Input *node);
 bool input_boolean(const Input *node);
 const char *input_text(const Input *node); // also a choice's word, or a path that is ready to open
-int input_choice(const Input *node);       // its place in `choices`
+int input_choice(const Input *node);       // its place in `choices`; -1 for a map
 Field input_field(const Input *node);      // its code is on the device
 
 // "FILE:LINE:COLUMN: key.path", or "override: key.path": the start of a message about the node.
 const char *input_where(const Input *node);
 
-// Ends the run with status 2 and "WHERE: message". Every rank calls it.
+// Ends the run with status 2 and "WHERE: message". Every rank calls it. For a name that a module
+// checks itself, such as a field's or a set's, suggest_ending() gives the "did you mean":
+//   input_fail(node, "unknown field \"%s\"%s", word, suggest_ending(word, names, count));
 NEVER_RETURNS PRINTF_LIKE(2) void input_fail(const Input *node, const char *format, ...);
 
-// The resolved input as YAML that loads to the same run. `left_out` lists key paths to omit, such
-// as "domain.ranks", and ends with NULL. Release the text with free().
+// The resolved input as YAML that loads to the same run, from the input file's folder. Defaults are
+// comments, so input_given() answers the same after a reload. `left_out` lists key paths to omit,
+// such as "domain.ranks", and ends with NULL. Release the text with free().
 char *input_resolved(const Input *root, const char *const *left_out);
 
 // Prints the keys of one section or, for NULL, the list of sections. False if there is no such one.

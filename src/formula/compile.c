@@ -1,0 +1,117 @@
+// From the graph of expressions to register code.
+#include "core/memory.h"
+#include "formula/lexer.h"
+#include "formula/parser.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    int readers; // that are still to be emitted
+    bool held;   // in a register
+    uint8_t place;
+} Value;
+
+typedef struct {
+    const Expression *expressions;
+    Value *values;
+    Instruction *code;
+    int length;
+    bool busy[FORMULA_REGISTERS];
+    bool overflowed;
+} Compiler;
+
+// Returns the most instructions that the expression can need.
+static int count_readers(Compiler *compiler, int whole) {
+    int most = 1;
+    compiler->values[whole].readers = 1;
+    for (int at = whole; at >= 0; at--) {
+        const Expression *expression = &compiler->expressions[at];
+        const int count =
+            compiler->values[at].readers ? operation_operands(expression->operation) : 0;
+        for (int i = 0; i < count; i++) {
+            compiler->values[expression->operands[i]].readers++;
+        }
+        most += count;
+    }
+    return most;
+}
+
+static uint8_t claim_register(Compiler *compiler) {
+    for (int place = 0; place < FORMULA_REGISTERS; place++) {
+        if (!compiler->busy[place]) {
+            compiler->busy[place] = true;
+            return (uint8_t)place;
+        }
+    }
+    compiler->overflowed = true;
+    return 0;
+}
+
+// The tallest operand that is not in a register, or -1. Taking it first keeps few values waiting.
+static int next_operand(const Compiler *compiler, const Expression *expression) {
+    int tallest = -1;
+    for (int i = 0; i < operation_operands(expression->operation); i++) {
+        const int operand = expression->operands[i];
+        if (!compiler->values[operand].held &&
+            (tallest < 0 ||
+             compiler->expressions[operand].height > compiler->expressions[tallest].height)) {
+            tallest = operand;
+        }
+    }
+    return tallest;
+}
+
+static void emit(Compiler *compiler, int at) {
+    const Expression *expression = &compiler->expressions[at];
+    for (int operand; (operand = next_operand(compiler, expression)) >= 0;) {
+        emit(compiler, operand);
+    }
+    Instruction instruction = {.operation = expression->operation,
+                               .immediate = expression->immediate};
+    for (int i = 0; i < operation_operands(expression->operation); i++) {
+        Value *value = &compiler->values[expression->operands[i]];
+        instruction.operands[i] = value->place;
+        // A constant is loaded afresh for each reader, rather than kept waiting in a register.
+        if (--value->readers == 0 || !compiler->expressions[expression->operands[i]].uses) {
+            value->held = false;
+            compiler->busy[value->place] = false;
+        }
+    }
+    instruction.result = claim_register(compiler);
+    compiler->values[at].place = instruction.result;
+    compiler->values[at].held = true;
+    compiler->code[compiler->length++] = instruction;
+}
+
+static Field compile(const Scope *scope, int whole, FormulaError *error) {
+    const Expression *expression = &scope->expressions[whole];
+    if (!expression->uses) {
+        return (Field){.constant = bits_to_double(expression->immediate)};
+    }
+    Compiler compiler = {scope->expressions, host_allocate(whole + 1, sizeof(Value))};
+    compiler.code = host_allocate(count_readers(&compiler, whole), sizeof(Instruction));
+    emit(&compiler, whole);
+    free(compiler.values);
+    if (compiler.overflowed) {
+        formula_fail(error, 0,
+                     "the formula needs more than %d values at once; use fewer names twice",
+                     FORMULA_REGISTERS);
+        free(compiler.code);
+        return (Field){0};
+    }
+    return (Field){.code = compiler.code, .length = compiler.length, .uses = expression->uses};
+}
+
+Field formula_compile(Scope *scope, const char *text, FormulaKind kind, uint64_t stream,
+                      FormulaError *error) {
+    const int named = scope->expression_count;
+    const int whole = parser_read(scope, text, kind, stream, error);
+    const Field field = error->message ? (Field){0} : compile(scope, whole, error);
+    scope->expression_count = named;
+    return field;
+}
+
+void formula_define(Scope *scope, const char *name, const char *text, FormulaKind kind,
+                    uint64_t stream, FormulaError *error) {
+    scope_add_name(scope, name, NAME_USERS, parser_read(scope, text, kind, stream, error));
+}

@@ -1,0 +1,34 @@
+// Users' formulas, from text to bytecode, on the host.
+#pragma once
+
+#include "core/units.h"
+#include "formula/field.h"
+
+// The names that formulas may use: the built-in ones, and the user's.
+typedef struct Scope Scope;
+
+typedef enum {
+    FORMULA_NUMBER,      // a constant
+    FORMULA_FIELD,       // may also use position and draws
+    FORMULA_TIMED_FIELD, // and t
+} FormulaKind;
+
+// Start it as {0}. Release the message with free().
+typedef struct {
+    char *message; // NULL while all is well
+    int offset;    // of the word at fault, in the formula's text
+} FormulaError;
+
+Scope *scope_create(Units units);
+void scope_destroy(Scope *scope);
+
+// Why `name` cannot be the user's, completing "the name is ...", or NULL if it is free.
+const char *scope_taken(const Scope *scope, const char *name);
+
+// Names a formula for those that follow. Its draws come from `stream` wherever it is used.
+void formula_define(Scope *scope, const char *name, const char *text, FormulaKind kind,
+                    uint64_t stream, FormulaError *error);
+
+// The field's code is in host memory; release it with free(). A constant result is finite.
+Field formula_compile(Scope *scope, const char *text, FormulaKind kind, uint64_t stream,
+                      FormulaError *error);

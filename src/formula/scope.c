@@ -1,0 +1,179 @@
+#include "formula/scope.h"
+
+#include "core/memory.h"
+#include "core/suggest.h"
+
+#include <float.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static const struct {
+    const char *name;
+    double cgs;
+    Dimensions dimensions;
+} unit_names[] = {
+    {"nm", 1e-7, {.length = 1}},
+    {"um", 1e-4, {.length = 1}},
+    {"mm", 0.1, {.length = 1}},
+    {"cm", 1, {.length = 1}},
+    {"m", 100, {.length = 1}},
+    {"km", 1e5, {.length = 1}},
+    {"au", 1.495978707e13, {.length = 1}},
+    {"pc", CGS_PARSEC, {.length = 1}},
+    {"kpc", 1e3 * CGS_PARSEC, {.length = 1}},
+    {"Mpc", 1e6 * CGS_PARSEC, {.length = 1}},
+    {"gram", 1, {.mass = 1}},
+    {"kg", 1e3, {.mass = 1}},
+    {"Msun", CGS_SOLAR_MASS, {.mass = 1}},
+    {"us", 1e-6, {.time = 1}},
+    {"ms", 1e-3, {.time = 1}},
+    {"s", 1, {.time = 1}},
+    {"minute", 60, {.time = 1}},
+    {"hour", 3600, {.time = 1}},
+    {"day", 86400, {.time = 1}},
+    {"yr", CGS_YEAR, {.time = 1}},
+    {"kyr", 1e3 * CGS_YEAR, {.time = 1}},
+    {"Myr", 1e6 * CGS_YEAR, {.time = 1}},
+    {"Gyr", 1e9 * CGS_YEAR, {.time = 1}},
+    {"erg", 1, {.length = 2, .mass = 1, .time = -2}},
+    {"J", 1e7, {.length = 2, .mass = 1, .time = -2}},
+    {"eV", 1.602176634e-12, {.length = 2, .mass = 1, .time = -2}},
+    {"Pa", 10, {.length = -1, .mass = 1, .time = -2}},
+    {"K", 1, {.temperature = 1}},
+    {"k_B", CGS_BOLTZMANN, {.length = 2, .mass = 1, .time = -2, .temperature = -1}},
+    {"m_H", CGS_HYDROGEN_MASS, {.mass = 1}},
+};
+
+static int add_expression(Scope *scope, Expression expression) {
+    if (scope->expression_count == scope->expression_room) {
+        scope->expression_room = 2 * scope->expression_room + 64;
+        scope->expressions =
+            host_resize(scope->expressions, scope->expression_room, sizeof expression);
+    }
+    scope->expressions[scope->expression_count] = expression;
+    return scope->expression_count++;
+}
+
+int scope_leaf(Scope *scope, Operation operation, uint64_t immediate) {
+    static const unsigned uses[] = {
+        [OP_X] = FIELD_USES_X,           [OP_Y] = FIELD_USES_Y,
+        [OP_Z] = FIELD_USES_Z,           [OP_TIME] = FIELD_USES_TIME,
+        [OP_UNIFORM] = FIELD_USES_DRAWS, [OP_NORMAL] = FIELD_USES_DRAWS,
+    };
+    return add_expression(
+        scope,
+        (Expression){.operation = operation, .immediate = immediate, .uses = uses[operation]});
+}
+
+int scope_constant(Scope *scope, double value) {
+    return scope_leaf(scope, OP_CONSTANT, double_to_bits(value));
+}
+
+int scope_apply(Scope *scope, Operation operation, int a, int b, int c) {
+    Expression made = {.operation = operation, .operands = {a, b, c}};
+    double constants[MOST_OPERANDS] = {0};
+    for (int i = 0; i < operation_operands(operation); i++) {
+        const Expression *operand = &scope->expressions[made.operands[i]];
+        made.uses |= operand->uses;
+        made.height = (int)greater_integer(made.height, operand->height + 1);
+        constants[i] = operand->uses ? NAN : bits_to_double(operand->immediate);
+    }
+    // A product is exact to half an ulp on both backends, which pow() is not, and far cheaper.
+    if (operation == OP_POWER && constants[1] == 2) {
+        return scope_apply(scope, OP_MULTIPLY, a, a, 0);
+    }
+    if (operation == OP_SELECT && !scope->expressions[a].uses) {
+        return constants[0] != 0 ? b : c;
+    }
+    if (!made.uses) {
+        return scope_constant(scope,
+                              operation_apply(operation, constants[0], constants[1], constants[2]));
+    }
+    return add_expression(scope, made);
+}
+
+void scope_add_name(Scope *scope, const char *text, NameKind kind, int expression) {
+    scope->names = host_resize(scope->names, scope->name_count + 1, sizeof *scope->names);
+    scope->names[scope->name_count++] = (Name){text_format("%s", text), kind, expression};
+}
+
+const Name *scope_find(const Scope *scope, const char *text) {
+    for (int i = 0; i < scope->name_count; i++) {
+        if (strcmp(scope->names[i].text, text) == 0) {
+            return &scope->names[i];
+        }
+    }
+    return NULL;
+}
+
+const char *scope_taken(const Scope *scope, const char *name) {
+    static const char *const reasons[] = {[NAME_BUILT_IN] = "built in",
+                                          [NAME_TRUTH] = "built in",
+                                          [NAME_UNIT] = "that of a unit or physical constant",
+                                          [NAME_USERS] = "already defined"};
+    const Name *found = scope_find(scope, name);
+    return found ? reasons[found->kind] : NULL;
+}
+
+char *scope_advice(const Scope *scope, const char *text) {
+    for (int i = 0; i < LENGTH_OF(unit_names); i++) {
+        if (strcmp(unit_names[i].name, text) == 0) {
+            return text_format("; units can be named only when the input has a `units` section");
+        }
+    }
+    if (strcmp(text, "g") == 0 && scope_find(scope, "gram")) {
+        return text_format("; the unit of mass is spelt gram");
+    }
+    const char **names = host_allocate(scope->name_count, sizeof *names);
+    for (int i = 0; i < scope->name_count; i++) {
+        names[i] = scope->names[i].text;
+    }
+    const char *nearest = suggest_nearest(text, names, scope->name_count);
+    free(names);
+    return nearest ? text_format("; did you mean %s?", nearest)
+                   : text_format("; `constants` and `define` make names, each for what follows it");
+}
+
+// Takes the rounding of the trip through cgs out of a ratio such as kpc/pc.
+static double tidied(double ratio) {
+    char digits[32];
+    snprintf(digits, sizeof digits, "%.9e", ratio);
+    const double short_form = strtod(digits, NULL);
+    return fabs(short_form - ratio) <= 4 * DBL_EPSILON * ratio ? short_form : ratio;
+}
+
+static void add_coordinates(Scope *scope) {
+    static const char *const axes[] = {"x", "y", "z"};
+    int sum = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const int coordinate = scope_leaf(scope, (Operation)(OP_X + axis), 0);
+        const int square = scope_apply(scope, OP_MULTIPLY, coordinate, coordinate, 0);
+        sum = axis == 0 ? square : scope_apply(scope, OP_ADD, sum, square, 0);
+        scope_add_name(scope, axes[axis], NAME_BUILT_IN, coordinate);
+    }
+    scope_add_name(scope, "r", NAME_BUILT_IN, scope_apply(scope, OP_SQRT, sum, 0, 0));
+    scope_add_name(scope, "t", NAME_BUILT_IN, scope_leaf(scope, OP_TIME, 0));
+}
+
+Scope *scope_create(Units units) {
+    Scope *scope = host_allocate(1, sizeof *scope);
+    scope_add_name(scope, "false", NAME_TRUTH, scope_constant(scope, 0));
+    scope_add_name(scope, "true", NAME_TRUTH, scope_constant(scope, 1));
+    scope_add_name(scope, "pi", NAME_BUILT_IN, scope_constant(scope, PI));
+    scope_add_name(scope, "G", NAME_BUILT_IN, scope_constant(scope, units_gravity(&units)));
+    add_coordinates(scope);
+    for (int i = 0; units.given && i < LENGTH_OF(unit_names); i++) {
+        const double value = unit_names[i].cgs / units_scale(&units, unit_names[i].dimensions);
+        scope_add_name(scope, unit_names[i].name, NAME_UNIT, scope_constant(scope, tidied(value)));
+    }
+    return scope;
+}
+
+void scope_destroy(Scope *scope) {
+    for (int i = 0; i < scope->name_count; i++) {
+        free(scope->names[i].text);
+    }
+    free(scope->names);
+    free(scope->expressions);
+    free(scope);
+}

@@ -1,0 +1,125 @@
+#include "input/table.h"
+
+#include "core/memory.h"
+#include "input/text_file.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+#define BLANKS " \t"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+enum { LONGEST_NUMBER = 64 };
+
+// Cuts the next line out of the text, without its comment and the blanks before it.
+static char *take_line(char **rest) {
+    char *line = *rest;
+    char *end = line + strcspn(line, "\r\n");
+    *rest = *end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
+    *end = '\0';
+    line[strcspn(line, "#")] = '\0';
+    return line + strspn(line, BLANKS);
+}
+
+// NaN and infinity count, so that a first row that holds one is refused rather than skipped.
+static bool starts_with_number(const char *line) {
+    char *end = NULL;
+    strtod(line, &end);
+    return end > line && (!isalpha((unsigned char)line[0]) || !isalpha((unsigned char)*end));
+}
+
+// Fortran may write an exponent with a D. NaN if the word is not a number.
+static double read_number(const char *word) {
+    char digits[LONGEST_NUMBER];
+    if (snprintf(digits, sizeof digits, "%s", word) >= LONGEST_NUMBER) {
+        return NAN;
+    }
+    char *exponent = strpbrk(digits, "dD");
+    if (exponent) {
+        *exponent = 'e';
+    }
+    char *end = NULL;
+    const double value = strtod(digits, &end);
+    return end > digits && !end[strspn(end, BLANKS)] ? value : NAN;
+}
+
+// Commas separate the columns of a line that has any, and blanks otherwise. A decimal comma thus
+// leaves a word that is no number. Returns how many columns the line has.
+static int read_row(const Input *node, char *line, Table *table) {
+    const bool commas = strchr(line, ',');
+    int count = 0;
+    while (line) {
+        const char *word = strsep(&line, commas ? "," : BLANKS);
+        if (!*word && !commas) {
+            continue;
+        }
+        if (count < table->columns) {
+            const double value = read_number(word);
+            if (!isfinite(value)) {
+                input_fail(node,
+                           "%s:%d: column %d, \"%.*s\", is not a finite number; write numbers "
+                           "as 1234.5, with blanks or commas between them",
+                           input_text(node), table->lines[table->rows], count + 1, LONGEST_NUMBER,
+                           word);
+            }
+            table->values[table->rows * table->columns + count] = value;
+        }
+        count++;
+    }
+    return count;
+}
+
+static void read_rows(const Input *node, char *text, Table *table) {
+    const char *path = input_text(node);
+    int64_t room = 0;
+    int first_width = 0;
+    for (int number = 1; text; number++) {
+        char *line = take_line(&text);
+        if (!line[strspn(line, BLANKS ",")] || (table->rows == 0 && !starts_with_number(line))) {
+            continue;
+        }
+        if (table->rows == room) {
+            room = 2 * room + 256;
+            table->values = host_resize(table->values, room * table->columns, sizeof(double));
+            table->lines = host_resize(table->lines, room, sizeof(int));
+        }
+        table->lines[table->rows] = number;
+        const int width = read_row(node, line, table);
+        if (width < table->columns) {
+            input_fail(node, "%s:%d: the row has %d of the %d columns needed", path, number, width,
+                       table->columns);
+        }
+        // A missing value would shift the columns after it.
+        if (table->rows > 0 && width != first_width) {
+            input_fail(node, "%s:%d: the row has %d columns, but the first, on line %d, has %d",
+                       path, number, width, table->lines[0], first_width);
+        }
+        first_width = width;
+        table->rows++;
+    }
+}
+
+Table table_read(const Input *node, int columns) {
+    const char *path = input_text(node);
+    const TextFile file = text_file_read(path);
+    if (file.error) {
+        input_fail(node, "cannot read %s: %s", path, strerror(file.error));
+    }
+    if ((int64_t)strlen(file.text) != file.bytes) {
+        input_fail(node, "%s is binary or UTF-16; a table must be UTF-8 text", path);
+    }
+    const size_t mark = strlen(BYTE_ORDER_MARK);
+    Table table = {.columns = columns};
+    read_rows(node, file.text + (strncmp(file.text, BYTE_ORDER_MARK, mark) ? 0 : mark), &table);
+    free(file.text);
+    if (table.rows == 0) {
+        input_fail(node, "%s has no rows of numbers", path);
+    }
+    return table;
+}
+
+void table_release(Table *table) {
+    free(table->values);
+    free(table->lines);
+    *table = (Table){0};
+}
