@@ -66,8 +66,13 @@ static void cpu_scan(int64_t *sums, const int64_t *values, int64_t count) {
 // Least significant digit first, passing to and fro so that the last pass lands in the output.
 static void cpu_sort(uint64_t *keys_out, uint32_t *values_out, const uint64_t *keys,
                      const uint32_t *values, int64_t count, int key_bits) {
-    static DeviceBuffer spare;
-    uint64_t *spare_keys = device_reserve(&spare, count, sizeof *keys + sizeof *values);
+    // Host memory, not the device's, so that host code can sort with this while a GPU is in use.
+    static uint64_t *spare_keys;
+    static int64_t room = -1;
+    if (count > room) {
+        room = count + count / 4;
+        spare_keys = host_resize(spare_keys, room, sizeof *keys + sizeof *values);
+    }
     uint32_t *spare_values = (uint32_t *)(spare_keys + count);
     const int passes = (int)divide_up(key_bits, RADIX_BITS);
     for (int pass = 0; pass < passes; pass++) {
