@@ -12,6 +12,9 @@ static struct {
     void *context;
 } ending;
 
+// Takes the cursor back over a line shown in place, and clears it.
+static const char *erasure = "";
+
 void error_set_ranks(int rank, void (*finish)(void), void (*abort_all)(void)) {
     ending.rank = rank;
     ending.finish = finish;
@@ -26,7 +29,9 @@ void error_set_last_words(void (*last_words)(void *), void *context) {
 // One write, so that the lines of several ranks do not interleave.
 static void print_line(const char *prefix, const char *format, va_list arguments) {
     char *text = NULL;
-    fprintf(stderr, "%s%s\n", prefix, vasprintf(&text, format, arguments) < 0 ? format : text);
+    fprintf(stderr, "%s%s%s\n", erasure, prefix,
+            vasprintf(&text, format, arguments) < 0 ? format : text);
+    erasure = "";
     free(text);
 }
 
@@ -66,4 +71,11 @@ void inform(const char *format, ...) {
         print_line("", format, arguments);
     }
     va_end(arguments);
+}
+
+void inform_in_place(const char *line) {
+    if (ending.rank == 0) {
+        fprintf(stderr, "%s%s", erasure, line);
+        erasure = "\r\033[K";
+    }
 }

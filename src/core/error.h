@@ -17,6 +17,9 @@ NEVER_RETURNS PRINTF_LIKE(1) void fail_alone(const char *format, ...);
 // One line, printed by the first rank only.
 PRINTF_LIKE(1) void inform(const char *format, ...);
 
+// The same for a terminal: a line that stays only until the next message takes its place.
+void inform_in_place(const char *line);
+
 // How the message layer ends its ranks. Until it is set there is one rank, and exit() ends it.
 void error_set_ranks(int rank, void (*finish)(void), void (*abort_all)(void));
 
