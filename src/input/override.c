@@ -46,7 +46,7 @@ static void set(Input *node, char *path, Input *value) {
     const bool removing = value->kind == NODE_NULL;
     // Nothing lies under a plain value, so nothing is there to remove.
     if (removing && node->kind == NODE_SCALAR && !is_index(word)) {
-        input_fail(node, "has no key %s for an override to remove", word);
+        return;
     }
     node->hollow = removing && (node->hollow || node->kind == NODE_NULL);
     const int index = make_way(node, word);
