@@ -1,0 +1,95 @@
+#include "output/files.h"
+
+#include "core/memory.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *file_path(const World *world, const char *suffix_format, ...) {
+    char *suffix = NULL;
+    va_list arguments;
+    va_start(arguments, suffix_format);
+    const int length = vasprintf(&suffix, suffix_format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        fail_alone("out of host memory for a file name");
+    }
+    char *path = text_format("%s/%s.%s", world->directory, world->name, suffix);
+    free(suffix);
+    return path;
+}
+
+char *file_draft_path(const char *path) {
+    return text_format("%s.part", path);
+}
+
+int file_make_directory(const World *world) {
+    char *probe = file_path(world, "probe.XXXXXX");
+    int error = 0;
+    for (char *slash = strchr(probe + 1, '/'); slash && !error; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        error = mkdir(probe, 0777) == 0 || errno == EEXIST ? 0 : errno;
+        *slash = '/';
+    }
+    if (!error) {
+        const int descriptor = mkstemp(probe);
+        error = descriptor < 0 || close(descriptor) != 0 || unlink(probe) != 0 ? errno : 0;
+    }
+    free(probe);
+    return error;
+}
+
+NEVER_RETURNS static void fail_to_write(const char *path) {
+    fail_alone("cannot write %s: %s", path, strerror(errno));
+}
+
+FILE *file_open(const char *path, const char *mode) {
+    FILE *stream = fopen(path, mode);
+    if (!stream) {
+        fail_to_write(path);
+    }
+    return stream;
+}
+
+void file_flush(FILE *stream, const char *path) {
+    if (fflush(stream) != 0 || ferror(stream)) {
+        fail_to_write(path);
+    }
+}
+
+void file_close(FILE *stream, const char *path) {
+    file_flush(stream, path);
+    if (fclose(stream) != 0) {
+        fail_to_write(path);
+    }
+}
+
+void file_remove(const char *path) {
+    if (unlink(path) != 0 && errno != ENOENT) {
+        fail_to_write(path);
+    }
+}
+
+FILE *file_open_draft(const char *path) {
+    char *draft = file_draft_path(path);
+    FILE *stream = file_open(draft, "wb");
+    free(draft);
+    return stream;
+}
+
+void file_publish_draft(const char *path) {
+    char *draft = file_draft_path(path);
+    if (rename(draft, path) != 0) {
+        fail_to_write(path);
+    }
+    free(draft);
+}
+
+void file_mention_leftover(const char *path) {
+    if (access(path, F_OK) == 0) {
+        inform("starsilt: warning: %s and those after it are left from an earlier run", path);
+    }
+}

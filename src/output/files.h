@@ -1,0 +1,28 @@
+// The names of output files, and writing them so that no error and no half-written file goes
+// unseen.
+#pragma once
+
+#include "core/error.h"
+#include "core/module.h"
+
+#include <stdio.h>
+
+// "DIRECTORY/NAME.SUFFIX". Release it with free().
+PRINTF_LIKE(2) char *file_path(const World *world, const char *suffix_format, ...);
+
+// Where a file is written until it is complete. Release it with free().
+char *file_draft_path(const char *path);
+
+// Makes the output directory with its parents, and tries it out. Returns 0 or an errno.
+int file_make_directory(const World *world);
+
+// These act on the calling rank alone. An error ends the run, naming the file and the cause.
+FILE *file_open(const char *path, const char *mode);
+void file_flush(FILE *stream, const char *path);
+void file_close(FILE *stream, const char *path);
+void file_remove(const char *path); // it need not exist
+FILE *file_open_draft(const char *path);
+void file_publish_draft(const char *path);
+
+// Tells the user if `path`, the file after the last of a series, is there from an earlier run.
+void file_mention_leftover(const char *path);

@@ -1,0 +1,200 @@
+#include "output/hdf5_file.h"
+
+#include "core/memory.h"
+#include "mpi/ranks.h"
+#include "output/files.h"
+
+#include <hdf5.h>
+#include <mpi.h>
+#include <stdlib.h>
+
+struct Hdf5File {
+    char *path;
+    hid_t handle;
+    hid_t dataset_settings;
+    hid_t transfer_settings;
+};
+
+static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *cause) {
+    if (depth == 0) {
+        *(const char **)cause = error->desc;
+    }
+    return 0;
+}
+
+// Passes on the result of an HDF5 call, all of which are negative on failure.
+static hid_t checked(const Hdf5File *file, hid_t result) {
+    if (result < 0) {
+        const char *cause = "HDF5 gives no cause";
+        H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, (void *)&cause);
+        fail_alone("cannot write %s: %s", file->path, cause);
+    }
+    return result;
+}
+
+Hdf5Object hdf5_create(const char *path) {
+    Hdf5File *file = host_allocate(1, sizeof *file);
+    file->path = text_format("%s", path);
+    checked(file, H5Eset_auto2(H5E_DEFAULT, NULL, NULL));
+
+    file->dataset_settings = checked(file, H5Pcreate(H5P_DATASET_CREATE));
+    checked(file, H5Pset_obj_track_times(file->dataset_settings, false));
+    checked(file, H5Pset_fill_time(file->dataset_settings, H5D_FILL_TIME_NEVER));
+    file->transfer_settings = checked(file, H5Pcreate(H5P_DATASET_XFER));
+    checked(file, H5Pset_dxpl_mpio(file->transfer_settings, H5FD_MPIO_COLLECTIVE));
+
+    const hid_t access = checked(file, H5Pcreate(H5P_FILE_ACCESS));
+    checked(file, H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL));
+    checked(file, H5Pset_all_coll_metadata_ops(access, true));
+    checked(file, H5Pset_coll_metadata_write(access, true));
+    char *draft = file_draft_path(path);
+    file->handle = checked(file, H5Fcreate(draft, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    free(draft);
+    checked(file, H5Pclose(access));
+    return (Hdf5Object){file, checked(file, H5Gopen2(file->handle, "/", H5P_DEFAULT))};
+}
+
+void hdf5_finish(Hdf5Object root) {
+    Hdf5File *file = root.file;
+    hdf5_close(root);
+    checked(file, H5Pclose(file->dataset_settings));
+    checked(file, H5Pclose(file->transfer_settings));
+    checked(file, H5Fclose(file->handle));
+    // Closing does not wait for the other ranks, one of which may yet fail.
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (ranks_self() == 0) {
+        file_publish_draft(file->path);
+    }
+    free(file->path);
+    free(file);
+}
+
+Hdf5Object hdf5_group(Hdf5Object parent, const char *name) {
+    const bool exists = checked(parent.file, H5Lexists(parent.handle, name, H5P_DEFAULT));
+    const hid_t group =
+        exists ? H5Gopen2(parent.handle, name, H5P_DEFAULT)
+               : H5Gcreate2(parent.handle, name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    return (Hdf5Object){parent.file, checked(parent.file, group)};
+}
+
+void hdf5_close(Hdf5Object object) {
+    checked(object.file, H5Oclose(object.handle));
+}
+
+static hid_t native_type(Hdf5Type type) {
+    if (type == HDF5_INTEGER) {
+        return H5T_NATIVE_INT64;
+    }
+    return type == HDF5_DOUBLE ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT;
+}
+
+static hid_t text_type(const Hdf5File *file, const char *text) {
+    const hid_t type = checked(file, H5Tcopy(H5T_C_S1));
+    checked(file, H5Tset_size(type, strlen(text) + 1));
+    checked(file, H5Tset_cset(type, H5T_CSET_UTF8));
+    return type;
+}
+
+static hid_t create_space(const Hdf5File *file, Hdf5Shape shape) {
+    const hsize_t extent[3] = {shape.extent[0], shape.extent[1], shape.extent[2]};
+    return checked(file, shape.axes == 0 ? H5Screate(H5S_SCALAR)
+                                         : H5Screate_simple(shape.axes, extent, NULL));
+}
+
+static Hdf5Object create_dataset(Hdf5Object parent, const char *name, hid_t type, Hdf5Shape shape) {
+    Hdf5File *file = parent.file;
+    const hid_t space = create_space(file, shape);
+    const hid_t dataset = checked(file, H5Dcreate2(parent.handle, name, type, space, H5P_DEFAULT,
+                                                   file->dataset_settings, H5P_DEFAULT));
+    checked(file, H5Sclose(space));
+    return (Hdf5Object){file, dataset};
+}
+
+Hdf5Object hdf5_dataset(Hdf5Object parent, const char *name, Hdf5Type type, Hdf5Shape shape) {
+    return create_dataset(parent, name, native_type(type), shape);
+}
+
+// Memory has the dataset's own type: a conversion would turn collective transfers off.
+static void transfer(Hdf5Object dataset, hid_t in_memory, hid_t in_file, hid_t settings,
+                     const void *values) {
+    const Hdf5File *file = dataset.file;
+    const hid_t type = checked(file, H5Dget_type(dataset.handle));
+    checked(file, H5Dwrite(dataset.handle, type, in_memory, in_file, settings, values));
+    checked(file, H5Tclose(type));
+}
+
+void hdf5_write_block(Hdf5Object dataset, const int64_t *start, const int64_t *extent,
+                      const void *values) {
+    const Hdf5File *file = dataset.file;
+    const hid_t in_file = checked(file, H5Dget_space(dataset.handle));
+    Hdf5Shape block = {.axes = (int)checked(file, H5Sget_simple_extent_ndims(in_file))};
+    hsize_t first[3] = {0};
+    hsize_t count[3] = {1, 1, 1};
+    for (int axis = 0; axis < block.axes; axis++) {
+        first[axis] = start[axis];
+        count[axis] = extent[axis];
+        block.extent[axis] = greater_integer(extent[axis], 1);
+    }
+    const hid_t in_memory = create_space(file, block);
+    if (count[0] * count[1] * count[2] > 0) {
+        checked(file, H5Sselect_hyperslab(in_file, H5S_SELECT_SET, first, NULL, count, NULL));
+    } else {
+        checked(file, H5Sselect_none(in_file));
+        checked(file, H5Sselect_none(in_memory));
+    }
+    transfer(dataset, in_memory, in_file, file->transfer_settings, values);
+    checked(file, H5Sclose(in_memory));
+    checked(file, H5Sclose(in_file));
+}
+
+void hdf5_write_whole(Hdf5Object dataset, const void *values) {
+    if (ranks_self() == 0) {
+        transfer(dataset, H5S_ALL, H5S_ALL, H5P_DEFAULT, values);
+    }
+}
+
+void hdf5_text_dataset(Hdf5Object parent, const char *name, const char *text) {
+    const hid_t type = text_type(parent.file, text);
+    const Hdf5Object dataset = create_dataset(parent, name, type, (Hdf5Shape){0});
+    hdf5_write_whole(dataset, text);
+    hdf5_close(dataset);
+    checked(parent.file, H5Tclose(type));
+}
+
+void hdf5_link(Hdf5Object parent, const char *name, const char *target) {
+    checked(parent.file, H5Lcreate_hard(parent.file->handle, target, parent.handle, name,
+                                        H5P_DEFAULT, H5P_DEFAULT));
+}
+
+static void set_attribute(Hdf5Object object, const char *name, hid_t type, Hdf5Shape shape,
+                          const void *values) {
+    const Hdf5File *file = object.file;
+    const hid_t space = create_space(file, shape);
+    const hid_t attribute =
+        checked(file, H5Acreate2(object.handle, name, type, space, H5P_DEFAULT, H5P_DEFAULT));
+    checked(file, H5Awrite(attribute, type, values));
+    checked(file, H5Aclose(attribute));
+    checked(file, H5Sclose(space));
+}
+
+void hdf5_set_integer(Hdf5Object object, const char *name, int64_t value) {
+    set_attribute(object, name, H5T_NATIVE_INT64, (Hdf5Shape){0}, &value);
+}
+
+void hdf5_set_number(Hdf5Object object, const char *name, double value) {
+    set_attribute(object, name, H5T_NATIVE_DOUBLE, (Hdf5Shape){0}, &value);
+}
+
+void hdf5_set_integers(Hdf5Object object, const char *name, const int64_t *values, int count) {
+    set_attribute(object, name, H5T_NATIVE_INT64, (Hdf5Shape){1, {count}}, values);
+}
+
+void hdf5_set_numbers(Hdf5Object object, const char *name, const double *values, int count) {
+    set_attribute(object, name, H5T_NATIVE_DOUBLE, (Hdf5Shape){1, {count}}, values);
+}
+
+void hdf5_set_text(Hdf5Object object, const char *name, const char *text) {
+    const hid_t type = text_type(object.file, text);
+    set_attribute(object, name, type, (Hdf5Shape){0}, text);
+    checked(object.file, H5Tclose(type));
+}

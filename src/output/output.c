@@ -1,0 +1,110 @@
+#include "output/output.h"
+
+#include "core/device.h"
+#include "core/memory.h"
+#include "core/timer.h"
+#include "mpi/ranks.h"
+#include "output/files.h"
+#include "output/history.h"
+#include "output/slabs.h"
+#include "output/snapshot_series.h"
+#include "output/summary.h"
+
+#include <stdlib.h>
+
+struct Output {
+    const World *world;
+    const Input *directory;
+    bool started;
+    uint64_t peak_device_bytes; // of the fullest rank, once the run has ended
+    SnapshotSeries snapshots;
+    History history;
+};
+
+static const Key output_keys[] = {
+    {"directory", KEY_TEXT, .fallback = "out",
+     .help = "where the files go, from the working directory; made if missing"},
+    {"snapshots", KEY_CHOICE, .fallback = "{}", .choices = "none", .keys = snapshot_keys,
+     .help = "the whole state, as HDF5"},
+    {"history", KEY_SECTION, .fallback = "{}", .keys = history_keys,
+     .help = "totals and budgets, as CSV"},
+    {"images", KEY_PLANNED, .help = "slices and projections, as PNG"},
+    {"checkpoints", KEY_PLANNED, .help = "files to restart from"},
+    {0},
+};
+
+const Key output_section = {"output", KEY_SECTION, .fallback = "{}", .keys = output_keys,
+                            .help = "what is written, and when"};
+
+Output *output_create(World *world, const Input *section) {
+    const Input *directory = input_get(section, "directory");
+    world->directory = input_text(directory);
+    if (!*world->directory) {
+        input_fail(directory, "is empty; write . for the working directory");
+    }
+    Output *output = host_allocate(1, sizeof *output);
+    output->world = world;
+    output->directory = directory;
+    output->snapshots = snapshot_series_create(world, input_get(section, "snapshots"));
+    output->history = history_create(world, input_get(section, "history"));
+    return output;
+}
+
+int64_t output_memory_needed(const Output *output) {
+    const bool fetches = output->snapshots.content.field_count > 0;
+    return fetches ? slab_capacity(output->world) * (int64_t)sizeof(double) : 0;
+}
+
+void output_start(Output *output) {
+    const World *world = output->world;
+    int error = ranks_self() == 0 ? file_make_directory(world) : 0;
+    ranks_broadcast(&error, sizeof error);
+    if (error) {
+        input_fail(output->directory, "cannot write in '%s': %s", world->directory,
+                   strerror(error));
+    }
+    if (ranks_self() == 0) {
+        summary_remove(world);
+    }
+    output->started = true;
+}
+
+double output_next_landing(const Output *output) {
+    const Schedule *schedule = &output->snapshots.schedule;
+    return schedule->next > 0 ? schedule->next : schedule->every;
+}
+
+void output_write(Output *output, bool last) {
+    const World *world = output->world;
+    const bool row = history_take(&output->history, &world->clock, last);
+    const bool snapshot = output->snapshots.wanted &&
+                          schedule_take(&output->snapshots.schedule, world->clock.time, last);
+    if (!row && !snapshot) {
+        return;
+    }
+    stage_begin("output");
+    if (row) {
+        history_write(&output->history, world);
+    }
+    if (snapshot) {
+        snapshot_series_write(&output->snapshots, world, last);
+    }
+    stage_end();
+    if (last) {
+        output->peak_device_bytes = (uint64_t)device_peak_bytes();
+        ranks_maximum(&output->peak_device_bytes, 1);
+    }
+}
+
+void output_write_summary(const Output *output, const char *status) {
+    if (output && output->started && ranks_self() == 0) {
+        summary_write(output->world, status,
+                      greater_integer((int64_t)output->peak_device_bytes, device_peak_bytes()));
+    }
+}
+
+void output_destroy(Output *output) {
+    snapshot_series_release(&output->snapshots);
+    history_release(&output->history);
+    free(output);
+}

@@ -1,0 +1,171 @@
+#include "output/snapshot.h"
+
+#include "core/device.h"
+#include "core/memory.h"
+#include "input/input.h"
+#include "mpi/ranks.h"
+#include "output/hdf5_file.h"
+#include "output/id_order.h"
+#include "output/slabs.h"
+#include "output/yt_header.h"
+
+#include <stdlib.h>
+
+enum {
+    FORMAT_VERSION = 1,
+    ROWS_AT_ONCE = 1 << 22, // of a particle column, which keeps a transfer far below 2 GiB
+};
+
+typedef struct {
+    const World *world;
+    Hdf5Type real_type;
+    bool overflowed; // a value was too large for single precision
+} Writer;
+
+// Turns doubles into the snapshot's reals, in place.
+static void narrow(Writer *writer, void *values, int64_t count) {
+    for (int64_t i = 0; writer->real_type == HDF5_SINGLE && i < count; i++) {
+        double wide;
+        memcpy(&wide, (char *)values + i * sizeof wide, sizeof wide);
+        const float single = (float)wide;
+        memcpy((char *)values + i * sizeof single, &single, sizeof single);
+        writer->overflowed |= isinf(single) && !isinf(wide);
+    }
+}
+
+static void set_dimensions(Hdf5Object dataset, Dimensions of) {
+    const int64_t powers[] = {of.length, of.mass, of.time, of.temperature};
+    hdf5_set_integers(dataset, "dimensions", powers, LENGTH_OF(powers));
+}
+
+static void write_description(const World *world, Hdf5Object root) {
+    const Grid *grid = &world->grid;
+    hdf5_set_integer(root, "format_version", FORMAT_VERSION);
+    hdf5_set_number(root, "time", world->clock.time);
+    hdf5_set_integer(root, "step", world->clock.step);
+    hdf5_set_integers(root, "cells", (int64_t[]){grid->cells[0], grid->cells[1], grid->cells[2]},
+                      3);
+    hdf5_set_numbers(root, "lower", grid->lower, 3);
+    hdf5_set_numbers(root, "upper", grid->upper, 3);
+    if (world->units.given) {
+        hdf5_set_number(root, "length_unit", world->units.length);
+        hdf5_set_number(root, "mass_unit", world->units.mass);
+        hdf5_set_number(root, "time_unit", world->units.time);
+    }
+    for (int i = 0; i < world->catalog.attribute_count; i++) {
+        const AttributeProduct *attribute = &world->catalog.attributes[i];
+        hdf5_set_number(root, attribute->name, attribute->value);
+    }
+    const char *const left_out[] = {"domain.ranks", "output.directory", NULL};
+    char *input = input_resolved(world->input, left_out);
+    hdf5_text_dataset(root, "input", input);
+    free(input);
+}
+
+static void write_field(Writer *writer, Hdf5Object group, const GridProduct *field) {
+    const Grid *grid = &writer->world->grid;
+    const Hdf5Shape shape = {3, {grid->cells[2], grid->cells[1], grid->cells[0]}};
+    const Hdf5Object dataset = hdf5_dataset(group, field->name, writer->real_type, shape);
+    set_dimensions(dataset, field->dimensions);
+
+    const int64_t capacity = slab_capacity(writer->world);
+    const Slabs slabs = slabs_cut(grid->brick, capacity);
+    double *on_device = device_allocate(capacity, sizeof *on_device);
+    double *values = host_allocate(capacity, sizeof *values);
+    for (int64_t slab = 0; ranks_any(slab < slabs_count(&slabs)); slab++) {
+        const Box box = slabs_box(&slabs, slab);
+        if (box_volume(box) > 0) {
+            field->fill(field->owner, field->which, box, on_device);
+            device_download(values, on_device, box_volume(box), sizeof *values);
+            narrow(writer, values, box_volume(box));
+        }
+        const int64_t start[] = {box.lower[2], box.lower[1], box.lower[0]};
+        const int64_t extent[] = {box_extent(box, 2), box_extent(box, 1), box_extent(box, 0)};
+        hdf5_write_block(dataset, start, extent, values);
+    }
+    free(values);
+    device_release(on_device);
+    hdf5_close(dataset);
+}
+
+static void write_fields(Writer *writer, Hdf5Object root, const SnapshotContent *content) {
+    for (int i = 0; i < content->field_count; i++) {
+        const Hdf5Object group = hdf5_group(root, content->fields[i].group);
+        write_field(writer, group, &content->fields[i]);
+        hdf5_close(group);
+    }
+}
+
+// `rows` are this rank's share, as int64_t or double.
+static void write_column(Writer *writer, Hdf5Object group, const ColumnProduct *column,
+                         const IdOrder *order, char *rows) {
+    const Hdf5Shape shape = {column->components > 1 ? 2 : 1, {order->total, column->components}};
+    const Hdf5Type type = column->whole ? HDF5_INTEGER : writer->real_type;
+    const Hdf5Object dataset = hdf5_dataset(group, column->name, type, shape);
+    set_dimensions(dataset, column->dimensions);
+    // An empty set is not written to at all, which HDF5 1.10 would refuse.
+    for (int64_t turn = 0; turn < divide_up(order->total, ranks_count()); turn += ROWS_AT_ONCE) {
+        const int64_t done = lesser_integer(turn, order->rows);
+        const int64_t start[] = {order->first + done, 0};
+        const int64_t extent[] = {lesser_integer(order->rows - done, ROWS_AT_ONCE),
+                                  column->components};
+        char *values = rows + done * column->components * sizeof(double);
+        if (!column->whole) {
+            narrow(writer, values, extent[0] * extent[1]);
+        }
+        hdf5_write_block(dataset, start, extent, values);
+    }
+    hdf5_close(dataset);
+}
+
+// ParaView's XDMF 3 reader draws no points unless it is given the list 0, 1, 2...
+static void write_vertices(Writer *writer, Hdf5Object root, const char *set, const IdOrder *order) {
+    int64_t *numbers = host_resize(NULL, order->rows, sizeof *numbers);
+    for (int64_t row = 0; row < order->rows; row++) {
+        numbers[row] = order->first + row;
+    }
+    const Hdf5Object group = hdf5_group(root, "xdmf");
+    const ColumnProduct column = {.name = set, .components = 1, .whole = true};
+    write_column(writer, group, &column, order, (char *)numbers);
+    hdf5_close(group);
+    free(numbers);
+}
+
+static void write_set(Writer *writer, Hdf5Object root, const ParticleProduct *set) {
+    const int64_t count = set->count(set->owner);
+    void *values = host_resize(NULL, count, 3 * sizeof(double));
+    set->gather(set->owner, 0, values);
+    IdOrder order = id_order_create(values, count);
+
+    const Hdf5Object sets = hdf5_group(root, "particles");
+    const Hdf5Object group = hdf5_group(sets, set->name);
+    hdf5_set_integer(group, "count", order.total);
+    for (int i = 0; i < set->column_count; i++) {
+        set->gather(set->owner, i, values);
+        void *rows = id_order_apply(&order, values, set->columns[i].components * sizeof(double));
+        write_column(writer, group, &set->columns[i], &order, rows);
+        free(rows);
+    }
+    hdf5_close(group);
+    hdf5_close(sets);
+    free(values);
+    write_vertices(writer, root, set->name, &order);
+    id_order_release(&order);
+}
+
+void snapshot_write(const World *world, const SnapshotContent *content, const char *path) {
+    Writer writer = {.world = world, .real_type = content->single ? HDF5_SINGLE : HDF5_DOUBLE};
+    const Hdf5Object root = hdf5_create(path);
+    write_description(world, root);
+    write_fields(&writer, root, content);
+    for (int i = 0; i < world->catalog.set_count; i++) {
+        write_set(&writer, root, &world->catalog.sets[i]);
+    }
+    yt_header_write(world, content, root);
+    hdf5_finish(root);
+    if (ranks_any(writer.overflowed)) {
+        inform("starsilt: warning: %s holds infinities in place of values too large for "
+               "output.snapshots.precision: single",
+               path);
+    }
+}

@@ -1,0 +1,68 @@
+#include "output/snapshot_series.h"
+
+#include "core/memory.h"
+#include "output/files.h"
+#include "output/slabs.h"
+#include "output/xdmf.h"
+
+#include <stdlib.h>
+
+#define SNAPSHOT_SUFFIX "%05d.h5"
+
+const Key snapshot_keys[] = {
+    {"every", KEY_NUMBER, .range = RANGE_POSITIVE,
+     .help = "time between snapshots, on which steps land; without it, the first and last only"},
+    {"precision", KEY_CHOICE, .fallback = "double", .choices = "double single",
+     .help = "of grid fields and particle columns"},
+    {"fields", KEY_TEXT, SHAPE_LIST, .help = "the grid fields to write; without it, all"},
+    {0},
+};
+
+static bool is_listed(const Catalog *catalog, const Input *list, const GridProduct *field) {
+    bool listed = !list;
+    for (int i = 0; i < input_count(list); i++) {
+        listed |= field_named_by(catalog, input_item(list, i)) == field;
+    }
+    return listed;
+}
+
+SnapshotSeries snapshot_series_create(const World *world, const Input *section) {
+    SnapshotSeries series = {.wanted = input_is_map(section),
+                             .schedule = schedule_create(input_get(section, "every"))};
+    if (!series.wanted) {
+        return series;
+    }
+    const Catalog *catalog = &world->catalog;
+    const Input *list = input_get(section, "fields");
+    SnapshotContent *content = &series.content;
+    content->single = strcmp(input_text(input_get(section, "precision")), "single") == 0;
+    content->fields = host_allocate(catalog->field_count, sizeof *content->fields);
+    if (catalog->field_count == 0 && input_count(list) > 0) {
+        input_fail(list, "this run has no grid fields; particles are always written whole");
+    }
+    for (int i = 0; i < catalog->field_count; i++) {
+        if (is_listed(catalog, list, &catalog->fields[i])) {
+            content->fields[content->field_count++] = catalog->fields[i];
+        }
+    }
+    return series;
+}
+
+void snapshot_series_release(SnapshotSeries *series) {
+    free(series->content.fields);
+}
+
+void snapshot_series_write(SnapshotSeries *series, const World *world, bool last) {
+    char *suffix = text_format(SNAPSHOT_SUFFIX, series->written);
+    char *path = file_path(world, "%s", suffix);
+    snapshot_write(world, &series->content, path);
+    xdmf_add(world, &series->content, suffix, series->written == 0);
+    free(path);
+    free(suffix);
+    series->written++;
+    if (last) {
+        char *next = file_path(world, SNAPSHOT_SUFFIX, series->written);
+        file_mention_leftover(next);
+        free(next);
+    }
+}

@@ -1,0 +1,21 @@
+// The numbered snapshots of a run: their keys, their times and their indices.
+#pragma once
+
+#include "output/schedule.h"
+#include "output/snapshot.h"
+
+typedef struct {
+    bool wanted;
+    Schedule schedule;
+    SnapshotContent content;
+    int written;
+} SnapshotSeries;
+
+extern const Key snapshot_keys[];
+
+// `section` is a map of snapshot_keys, or the word "none".
+SnapshotSeries snapshot_series_create(const World *world, const Input *section);
+void snapshot_series_release(SnapshotSeries *series);
+
+// Writes the next snapshot. Collective.
+void snapshot_series_write(SnapshotSeries *series, const World *world, bool last);

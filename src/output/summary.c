@@ -1,0 +1,48 @@
+#include "output/summary.h"
+
+#include "core/device.h"
+#include "core/timer.h"
+#include "mpi/ranks.h"
+#include "output/files.h"
+
+#include <jansson.h>
+#include <stdlib.h>
+
+static const char suffix[] = "summary.json";
+
+void summary_write(const World *world, const char *status, int64_t peak_device_bytes) {
+    char *path = file_path(world, suffix);
+    json_t *stages = json_object();
+    int failed = 0;
+    for (int stage = 0; stage < timer_stage_count(); stage++) {
+        failed |= json_object_set_new(stages, timer_stage_name(stage),
+                                      json_real(timer_stage_median(stage)));
+    }
+    json_error_t error = {.text = "out of memory"};
+    json_t *summary = json_pack_ex(&error, 0, "{ss ss ss si sI sf sf so sI}", "status", status, //
+                                   "backend", device_is_gpu() ? "gpu" : "cpu",                  //
+                                   "device", device->describe(),                                //
+                                   "ranks", ranks_count(),                                      //
+                                   "steps", (json_int_t)world->clock.step,                      //
+                                   "time", world->clock.time,                                   //
+                                   "step_ms", timer_step_median(),                              //
+                                   "stage_ms", stages,                                          //
+                                   "peak_device_bytes", (json_int_t)peak_device_bytes);
+    char *text = json_dumps(summary, JSON_INDENT(2));
+    if (failed || !text) {
+        fail_alone("cannot write %s: %s", path, error.text);
+    }
+    FILE *stream = file_open_draft(path);
+    fprintf(stream, "%s\n", text);
+    file_close(stream, path);
+    file_publish_draft(path);
+    free(text);
+    json_decref(summary);
+    free(path);
+}
+
+void summary_remove(const World *world) {
+    char *path = file_path(world, suffix);
+    file_remove(path);
+    free(path);
+}

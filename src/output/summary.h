@@ -1,0 +1,10 @@
+// The summary: how a run ended and what it cost, as JSON.
+#pragma once
+
+#include "core/module.h"
+
+// Both act on the calling rank alone.
+void summary_write(const World *world, const char *status, int64_t peak_device_bytes);
+
+// So that a run which is killed does not seem to have finished, by an earlier run's summary.
+void summary_remove(const World *world);

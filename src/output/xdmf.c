@@ -1,0 +1,152 @@
+#include "output/xdmf.h"
+
+#include "core/memory.h"
+#include "mpi/ranks.h"
+#include "output/files.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static const char opening[] =
+    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+    "<Xdmf Version=\"2.0\">\n"
+    "<Domain>\n"
+    "<Grid Name=\"series\" GridType=\"Collection\" CollectionType=\"Temporal\">\n";
+static const char closing[] = "</Grid>\n</Domain>\n</Xdmf>\n";
+
+// One time of one index, while it is being written.
+typedef struct {
+    FILE *stream;
+    const World *world;
+    const char *suffix; // of the snapshot's name
+    int real_bytes;
+} Entry;
+
+// Writes `format` with each %s replaced by the next of `texts`, escaped.
+static void put_markup(FILE *stream, const char *format, const char *const *texts) {
+    for (const char *mark; (mark = strstr(format, "%s")); format = mark + 2) {
+        fwrite(format, 1, (size_t)(mark - format), stream);
+        for (const char *letter = *texts++; *letter; letter++) {
+            if (strchr("<>&\"\t\r\n", *letter)) {
+                fprintf(stream, "&#%d;", *letter);
+            } else {
+                fputc(*letter, stream);
+            }
+        }
+    }
+    fputs(format, stream);
+}
+
+static void put_array(const Entry *entry, const char *shape, bool whole, const char *group,
+                      const char *name) {
+    fprintf(entry->stream,
+            "    <DataItem Format=\"HDF\" NumberType=\"%s\" Precision=\"%d\" Dimensions=\"%s\">",
+            whole ? "Int" : "Float", whole ? 8 : entry->real_bytes, shape);
+    put_markup(entry->stream, "%s.%s:/%s/%s</DataItem>\n",
+               (const char *[]){entry->world->name, entry->suffix, group, name});
+}
+
+// XDMF lists the axes of a grid slowest first.
+static void put_triple(FILE *stream, const double values[3]) {
+    fprintf(stream,
+            "    <DataItem Format=\"XML\" NumberType=\"Float\" Precision=\"8\" Dimensions=\"3\">"
+            "%.17g %.17g %.17g</DataItem>\n",
+            values[2], values[1], values[0]);
+}
+
+static void put_grid(const Entry *entry, const SnapshotContent *content) {
+    const Grid *grid = &entry->world->grid;
+    fprintf(entry->stream, "  <Topology TopologyType=\"3DCoRectMesh\" Dimensions=\"%d %d %d\"/>\n",
+            grid->cells[2] + 1, grid->cells[1] + 1, grid->cells[0] + 1);
+    fputs("  <Geometry GeometryType=\"ORIGIN_DXDYDZ\">\n", entry->stream);
+    put_triple(entry->stream, grid->lower);
+    put_triple(entry->stream, grid->spacing);
+    fputs("  </Geometry>\n", entry->stream);
+    char *shape = text_format("%d %d %d", grid->cells[2], grid->cells[1], grid->cells[0]);
+    for (int i = 0; i < content->field_count; i++) {
+        const GridProduct *field = &content->fields[i];
+        put_markup(entry->stream,
+                   "  <Attribute Name=\"%s\" AttributeType=\"Scalar\" Center=\"Cell\">\n",
+                   &field->name);
+        put_array(entry, shape, false, field->group, field->name);
+        fputs("  </Attribute>\n", entry->stream);
+    }
+    free(shape);
+}
+
+static void put_set(const Entry *entry, const ParticleProduct *set, int64_t count) {
+    char *group = text_format("particles/%s", set->name);
+    char *scalars = text_format("%lld", (long long)count);
+    char *vectors = text_format("%lld 3", (long long)count);
+    fprintf(entry->stream,
+            "  <Topology TopologyType=\"Polyvertex\" NodesPerElement=\"1\" "
+            "NumberOfElements=\"%s\">\n",
+            scalars);
+    put_array(entry, scalars, true, "xdmf", set->name);
+    fputs("  </Topology>\n  <Geometry GeometryType=\"XYZ\">\n", entry->stream);
+    put_array(entry, vectors, false, group, "position");
+    fputs("  </Geometry>\n", entry->stream);
+    for (int i = 0; i < set->column_count; i++) {
+        const ColumnProduct *column = &set->columns[i];
+        const bool vector = column->components > 1;
+        put_markup(entry->stream,
+                   "  <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"Node\">\n",
+                   (const char *[]){column->name, vector ? "Vector" : "Scalar"});
+        put_array(entry, vector ? vectors : scalars, column->whole, group, column->name);
+        fputs("  </Attribute>\n", entry->stream);
+    }
+    free(vectors);
+    free(scalars);
+    free(group);
+}
+
+// An entry goes over the closing tags, so its cost does not grow with the series.
+static FILE *open_index(const char *path) {
+    const bool exists = access(path, F_OK) == 0;
+    FILE *stream = file_open(path, exists ? "r+" : "w");
+    if (!exists) {
+        fputs(opening, stream);
+    } else if (fseek(stream, -(long)strlen(closing), SEEK_END) != 0) {
+        fail_alone("cannot add to %s: %s", path, strerror(errno));
+    }
+    return stream;
+}
+
+// `set` is NULL for the grid. A time with a `count` of zero is left out: ParaView fails on it.
+static void add_entry(Entry entry, const SnapshotContent *content, const ParticleProduct *set,
+                      int64_t count, bool first) {
+    char *path =
+        set ? file_path(entry.world, "%s.xdmf", set->name) : file_path(entry.world, "xdmf");
+    if (first) {
+        file_remove(path);
+    }
+    if (count > 0) {
+        entry.stream = open_index(path);
+        put_markup(entry.stream, "<Grid Name=\"%s\" GridType=\"Uniform\">\n",
+                   (const char *[]){set ? set->name : "grid"});
+        fprintf(entry.stream, "  <Time Value=\"%.17g\"/>\n", entry.world->clock.time);
+        if (set) {
+            put_set(&entry, set, count);
+        } else {
+            put_grid(&entry, content);
+        }
+        fprintf(entry.stream, "</Grid>\n%s", closing);
+        file_close(entry.stream, path);
+    }
+    free(path);
+}
+
+void xdmf_add(const World *world, const SnapshotContent *content, const char *suffix, bool first) {
+    const Entry entry = {.world = world, .suffix = suffix, .real_bytes = content->single ? 4 : 8};
+    if (ranks_self() == 0) {
+        add_entry(entry, content, NULL, content->field_count, first);
+    }
+    for (int i = 0; i < world->catalog.set_count; i++) {
+        const ParticleProduct *set = &world->catalog.sets[i];
+        const int64_t count = ranks_sum_one(set->count(set->owner));
+        if (ranks_self() == 0) {
+            add_entry(entry, content, set, count, first);
+        }
+    }
+}

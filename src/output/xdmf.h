@@ -1,0 +1,9 @@
+// The XDMF indices by which ParaView opens the snapshots as series: one for the grid, and one for
+// each particle set, because in a shared index the blocks would change name at every time.
+#pragma once
+
+#include "output/snapshot.h"
+
+// Adds the snapshot just written, whose name ends in `suffix`. The `first` of a run drops what an
+// earlier run left in the indices. Collective.
+void xdmf_add(const World *world, const SnapshotContent *content, const char *suffix, bool first);
