@@ -6,6 +6,7 @@
 #include "mpi/ranks.h"
 #include "output/files.h"
 #include "output/history.h"
+#include "output/image_series.h"
 #include "output/slabs.h"
 #include "output/snapshot_series.h"
 #include "output/summary.h"
@@ -19,6 +20,7 @@ struct Output {
     uint64_t peak_device_bytes; // of the fullest rank, once the run has ended
     SnapshotSeries snapshots;
     History history;
+    ImageList images;
 };
 
 static const Key output_keys[] = {
@@ -28,7 +30,8 @@ static const Key output_keys[] = {
      .help = "the whole state, as HDF5"},
     {"history", KEY_SECTION, .fallback = "{}", .keys = history_keys,
      .help = "totals and budgets, as CSV"},
-    {"images", KEY_PLANNED, .help = "slices and projections, as PNG"},
+    {"images", KEY_SECTION, SHAPE_LIST, .keys = image_keys,
+     .help = "slices and projections, as PNG"},
     {"checkpoints", KEY_PLANNED, .help = "files to restart from"},
     {0},
 };
@@ -47,12 +50,14 @@ Output *output_create(World *world, const Input *section) {
     output->directory = directory;
     output->snapshots = snapshot_series_create(world, input_get(section, "snapshots"));
     output->history = history_create(world, input_get(section, "history"));
+    output->images = image_list_create(world, input_get(section, "images"));
     return output;
 }
 
 int64_t output_memory_needed(const Output *output) {
     const bool fetches = output->snapshots.content.field_count > 0;
-    return fetches ? slab_capacity(output->world) * (int64_t)sizeof(double) : 0;
+    return greater_integer(fetches ? slab_capacity(output->world) * (int64_t)sizeof(double) : 0,
+                           image_list_memory_needed(&output->images, output->world));
 }
 
 void output_start(Output *output) {
@@ -79,7 +84,8 @@ void output_write(Output *output, bool last) {
     const bool row = history_take(&output->history, &world->clock, last);
     const bool snapshot = output->snapshots.wanted &&
                           schedule_take(&output->snapshots.schedule, world->clock.time, last);
-    if (!row && !snapshot) {
+    const bool images = image_list_take(&output->images, world->clock.time, last);
+    if (!row && !snapshot && !images) {
         return;
     }
     stage_begin("output");
@@ -89,6 +95,7 @@ void output_write(Output *output, bool last) {
     if (snapshot) {
         snapshot_series_write(&output->snapshots, world, last);
     }
+    image_list_write(&output->images, world, last);
     stage_end();
     if (last) {
         output->peak_device_bytes = (uint64_t)device_peak_bytes();
@@ -106,5 +113,6 @@ void output_write_summary(const Output *output, const char *status) {
 void output_destroy(Output *output) {
     snapshot_series_release(&output->snapshots);
     history_release(&output->history);
+    image_list_release(&output->images);
     free(output);
 }

@@ -1,0 +1,15 @@
+// Colours, and maps from a share between 0 and 1 to a colour.
+#pragma once
+
+#include <stdint.h>
+
+// sRGB.
+typedef struct {
+    uint8_t channel[3];
+} Colour;
+
+// Lightness, as the eye judges it, rises evenly through the first two, so they also read in grey.
+// The third is lightest in the middle, for values of both signs.
+typedef enum { COLOURS_OCEAN, COLOURS_EMBER, COLOURS_DIVERGING } ColourMap;
+
+Colour colour_at(ColourMap map, double share);

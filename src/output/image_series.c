@@ -1,0 +1,170 @@
+#include "output/image_series.h"
+
+#include "core/memory.h"
+#include "output/files.h"
+#include "output/slabs.h"
+
+#include <stdlib.h>
+
+#define IMAGE_SUFFIX "%s.%05d.png"
+
+const Key image_keys[] = {
+    {"every", KEY_NUMBER, .range = RANGE_POSITIVE,
+     .help = "time between pictures; without it, the first and last states only"},
+    {"fields", KEY_TEXT, SHAPE_LIST,
+     .help = "grid fields, or `particles` for their number; without it, density or else particles"},
+    {"kind", KEY_CHOICE, .fallback = "slice", .choices = "slice projection",
+     .help = "a projection integrates a density, and averages other fields by mass"},
+    {"axis", KEY_CHOICE, .choices = "x y z",
+     .help = "the line of sight; without it, an unused axis or else y"},
+    {"at", KEY_NUMBER, .help = "a slice's coordinate along the axis; without it, the middle"},
+    {"scale", KEY_CHOICE, .fallback = "auto", .choices = "auto linear log",
+     .help = "auto is log where the values are positive and differ widely"},
+    {"range", KEY_NUMBER, SHAPE_PAIR,
+     .help = "the ends of the colour bar, in code units; without it, each picture's own extremes"},
+    {"particles", KEY_BOOLEAN, .fallback = "true", .help = "draw the particles on top, as dots"},
+    {"data", KEY_PLANNED, .help = "also save the numbers"},
+    {0},
+};
+
+// Seen along y, a disc in the x-y plane is edge-on and z points up.
+static int read_axis(const Grid *grid, const Input *entry) {
+    const Input *given = input_get(entry, "axis");
+    int axis = 1;
+    for (int other = 0; other < 3; other++) {
+        axis = grid_uses_axis(grid, other) ? axis : other;
+    }
+    axis = given ? input_choice(given) : axis;
+    if (grid_dimensions(grid) - grid_uses_axis(grid, axis) == 0) {
+        input_fail(given ? given : entry, "seen along %c, the grid is a single cell", "xyz"[axis]);
+    }
+    return axis;
+}
+
+static void read_place(const Grid *grid, const Input *entry, Image *image) {
+    const Input *at = input_get(entry, "at");
+    const double lower = grid->lower[image->axis];
+    const double upper = grid->upper[image->axis];
+    image->at = at ? input_number(at) : 0.5 * (lower + upper);
+    if (at && image->projected) {
+        input_fail(at, "only a slice has a place; a projection goes through the whole box");
+    }
+    if (at && (image->at < lower || image->at > upper)) {
+        input_fail(at, "%g is outside the box, whose %c runs from %g to %g", image->at,
+                   "xyz"[image->axis], lower, upper);
+    }
+}
+
+static void read_range(const Input *range, Image *image) {
+    image->ranged = true;
+    image->range[0] = input_number(input_item(range, 0));
+    image->range[1] = input_number(input_item(range, 1));
+    if (image->range[0] >= image->range[1]) {
+        input_fail(range, "the first number must be below the second");
+    }
+    if (image->scale == SCALE_LOG && image->range[0] <= 0) {
+        input_fail(range, "a log scale needs positive ends; give values, not their logarithms");
+    }
+}
+
+static Image read_image(const Grid *grid, const Input *entry) {
+    Image image = {.axis = read_axis(grid, entry),
+                   .projected = strcmp(input_text(input_get(entry, "kind")), "projection") == 0,
+                   .scale = (ScaleKind)input_choice(input_get(entry, "scale")),
+                   .dots = input_boolean(input_get(entry, "particles"))};
+    read_place(grid, entry, &image);
+    if (input_get(entry, "range")) {
+        read_range(input_get(entry, "range"), &image);
+    }
+    return image;
+}
+
+// `name` is NULL for the default. Returns NULL for the particles.
+static const GridProduct *read_field(const Catalog *catalog, const Input *entry,
+                                     const Input *name) {
+    if (name && strcmp(input_text(name), "particles") != 0) {
+        return field_named_by(catalog, name);
+    }
+    if (!name && catalog->field_count > 0) {
+        return &catalog->fields[0];
+    }
+    if (catalog->set_count == 0) {
+        input_fail(name ? name : entry, "this run has no particles to draw");
+    }
+    if (input_get(entry, "at")) {
+        input_fail(input_get(entry, "at"), "particles are counted through the whole box");
+    }
+    return NULL;
+}
+
+// The second series of a field is labelled FIELD-2, and so on.
+static void add_series(ImageList *list, Image image, const Input *entry) {
+    int number = 1;
+    for (int i = 0; i < list->count; i++) {
+        number += list->series[i].image.field == image.field;
+    }
+    const char *name = image.field ? image.field->name : "particles";
+    list->series = host_resize(list->series, list->count + 1, sizeof *list->series);
+    list->series[list->count++] = (ImageSeries){
+        .image = image,
+        .label = number > 1 ? text_format("%s-%d", name, number) : text_format("%s", name),
+        .schedule = schedule_create(input_get(entry, "every"))};
+}
+
+ImageList image_list_create(const World *world, const Input *entries) {
+    ImageList list = {0};
+    for (int i = 0; i < input_count(entries); i++) {
+        const Input *entry = input_item(entries, i);
+        const Input *names = input_get(entry, "fields");
+        if (names && input_count(names) == 0) {
+            input_fail(names, "is empty; name a field, or leave the key out");
+        }
+        Image image = read_image(&world->grid, entry);
+        for (int field = 0; field < (names ? input_count(names) : 1); field++) {
+            image.field =
+                read_field(&world->catalog, entry, names ? input_item(names, field) : NULL);
+            add_series(&list, image, entry);
+        }
+    }
+    return list;
+}
+
+void image_list_release(ImageList *list) {
+    for (int i = 0; i < list->count; i++) {
+        free(list->series[i].label);
+    }
+    free(list->series);
+}
+
+int64_t image_list_memory_needed(const ImageList *list, const World *world) {
+    int64_t bytes = 0;
+    for (int i = 0; i < list->count; i++) {
+        bytes = greater_integer(bytes, image_memory_needed(world, &list->series[i].image));
+    }
+    return bytes;
+}
+
+bool image_list_take(ImageList *list, double time, bool last) {
+    bool any = false;
+    for (int i = 0; i < list->count; i++) {
+        list->series[i].due = schedule_take(&list->series[i].schedule, time, last);
+        any |= list->series[i].due;
+    }
+    return any;
+}
+
+void image_list_write(ImageList *list, const World *world, bool last) {
+    for (int i = 0; i < list->count; i++) {
+        ImageSeries *series = &list->series[i];
+        if (series->due) {
+            char *path = file_path(world, IMAGE_SUFFIX, series->label, series->written++);
+            image_write(world, &series->image, path);
+            free(path);
+        }
+        if (last) {
+            char *next = file_path(world, IMAGE_SUFFIX, series->label, series->written);
+            file_mention_leftover(next);
+            free(next);
+        }
+    }
+}

@@ -1,0 +1,32 @@
+// The numbered pictures of a run: their keys, names and times.
+#pragma once
+
+#include "output/image.h"
+#include "output/schedule.h"
+
+// One field of one entry of output.images.
+typedef struct {
+    Image image;
+    char *label; // in the files' names; no two series share one
+    Schedule schedule;
+    bool due;
+    int written;
+} ImageSeries;
+
+typedef struct {
+    ImageSeries *series;
+    int count;
+} ImageList;
+
+extern const Key image_keys[];
+
+// `entries` may be NULL.
+ImageList image_list_create(const World *world, const Input *entries);
+void image_list_release(ImageList *list);
+int64_t image_list_memory_needed(const ImageList *list, const World *world);
+
+// Marks the series that are due now, and says whether any is. Ask once a step.
+bool image_list_take(ImageList *list, double time, bool last);
+
+// Writes those marked. Collective.
+void image_list_write(ImageList *list, const World *world, bool last);
