@@ -106,7 +106,7 @@ static Point pen_point(Pen pen, double column, double row) {
 // The font is a matrix of dots. Joining neighbours with strokes makes it smooth at any size.
 static void stroke_glyph(Canvas *canvas, const Glyph *glyph, Pen pen) {
     static const int joints[][2] = {{0, 0}, {0, 1}, {1, 0}, {1, 1}, {1, -1}};
-    const double width = 0.9 * hypot(pen.along.x, pen.along.y);
+    const double width = hypot(pen.along.x, pen.along.y);
     for (int row = 1; row <= GLYPH_SIDE; row++) {
         for (int column = 1; column <= GLYPH_SIDE; column++) {
             for (int i = 0; glyph->dot[row][column] && i < LENGTH_OF(joints); i++) {

@@ -191,8 +191,8 @@ DotStyle figure_dot_style(int set, int64_t count) {
     static const Colour colours[] = {
         {{255, 255, 255}}, {{110, 225, 255}}, {{255, 150, 200}}, {{170, 255, 140}}};
     const double crowding = greater((double)count, 1) / 100;
-    return (DotStyle){.radius = lesser(greater(2.5 * pow(crowding, -0.33), 0.6), 3.5),
-                      .strength = lesser(3 / sqrt(crowding), 3),
+    return (DotStyle){.radius = lesser(greater(2.5 * pow(crowding, -0.28), 0.6), 3.5),
+                      .strength = lesser(5 / sqrt(crowding), 3),
                       .colour = colours[set % LENGTH_OF(colours)]};
 }
 

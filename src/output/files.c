@@ -42,34 +42,34 @@ int file_make_directory(const World *world) {
     return error;
 }
 
-NEVER_RETURNS static void fail_to_write(const char *path) {
+void file_fail(const char *path) {
     fail_alone("cannot write %s: %s", path, strerror(errno));
 }
 
 FILE *file_open(const char *path, const char *mode) {
     FILE *stream = fopen(path, mode);
     if (!stream) {
-        fail_to_write(path);
+        file_fail(path);
     }
     return stream;
 }
 
 void file_flush(FILE *stream, const char *path) {
     if (fflush(stream) != 0 || ferror(stream)) {
-        fail_to_write(path);
+        file_fail(path);
     }
 }
 
 void file_close(FILE *stream, const char *path) {
     file_flush(stream, path);
     if (fclose(stream) != 0) {
-        fail_to_write(path);
+        file_fail(path);
     }
 }
 
 void file_remove(const char *path) {
     if (unlink(path) != 0 && errno != ENOENT) {
-        fail_to_write(path);
+        file_fail(path);
     }
 }
 
@@ -83,7 +83,7 @@ FILE *file_open_draft(const char *path) {
 void file_publish_draft(const char *path) {
     char *draft = file_draft_path(path);
     if (rename(draft, path) != 0) {
-        fail_to_write(path);
+        file_fail(path);
     }
     free(draft);
 }

@@ -17,6 +17,7 @@ char *file_draft_path(const char *path);
 int file_make_directory(const World *world);
 
 // These act on the calling rank alone. An error ends the run, naming the file and the cause.
+NEVER_RETURNS void file_fail(const char *path); // for the cause in errno
 FILE *file_open(const char *path, const char *mode);
 void file_flush(FILE *stream, const char *path);
 void file_close(FILE *stream, const char *path);

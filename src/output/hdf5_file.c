@@ -4,12 +4,16 @@
 #include "mpi/ranks.h"
 #include "output/files.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <hdf5.h>
 #include <mpi.h>
 #include <stdlib.h>
 
 struct Hdf5File {
     char *path;
+    FILE *draft; // on the first rank, which reserves the file's space
+    hsize_t reserved;
     hid_t handle;
     hid_t dataset_settings;
     hid_t transfer_settings;
@@ -32,9 +36,27 @@ static hid_t checked(const Hdf5File *file, hid_t result) {
     return result;
 }
 
+// When the disk fills up during a collective write, Open MPI 4.1 may hang or report success. So the
+// space that HDF5 has laid out is claimed first, on the file systems that can do so.
+static void reserve_space(Hdf5File *file) {
+    hsize_t size;
+    checked(file, H5Fget_filesize(file->handle, &size));
+    if (file->draft && size > file->reserved) {
+        if (fallocate(fileno(file->draft), 0, file->reserved, size - file->reserved) != 0 &&
+            errno != EOPNOTSUPP) {
+            file_fail(file->path);
+        }
+        file->reserved = size;
+    }
+}
+
 Hdf5Object hdf5_create(const char *path) {
+    // HDF5 uses no shared file pointer. Open MPI 4.1's lock-file kind makes a trial file for every
+    // rank at each opening, and overruns a buffer when the path has more than about 240 bytes.
+    setenv("OMPI_MCA_sharedfp", "^lockedfile", false);
     Hdf5File *file = host_allocate(1, sizeof *file);
     file->path = text_format("%s", path);
+    file->draft = ranks_self() == 0 ? file_open_draft(path) : NULL;
     checked(file, H5Eset_auto2(H5E_DEFAULT, NULL, NULL));
 
     file->dataset_settings = checked(file, H5Pcreate(H5P_DATASET_CREATE));
@@ -59,10 +81,12 @@ void hdf5_finish(Hdf5Object root) {
     hdf5_close(root);
     checked(file, H5Pclose(file->dataset_settings));
     checked(file, H5Pclose(file->transfer_settings));
+    reserve_space(file);
     checked(file, H5Fclose(file->handle));
     // Closing does not wait for the other ranks, one of which may yet fail.
     MPI_Barrier(MPI_COMM_WORLD);
     if (ranks_self() == 0) {
+        file_close(file->draft, file->path);
         file_publish_draft(file->path);
     }
     free(file->path);
@@ -107,6 +131,7 @@ static Hdf5Object create_dataset(Hdf5Object parent, const char *name, hid_t type
     const hid_t dataset = checked(file, H5Dcreate2(parent.handle, name, type, space, H5P_DEFAULT,
                                                    file->dataset_settings, H5P_DEFAULT));
     checked(file, H5Sclose(space));
+    reserve_space(file);
     return (Hdf5Object){file, dataset};
 }
 

@@ -4,7 +4,6 @@
 #include "mpi/ranks.h"
 #include "output/files.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -108,7 +107,7 @@ static FILE *open_index(const char *path) {
     if (!exists) {
         fputs(opening, stream);
     } else if (fseek(stream, -(long)strlen(closing), SEEK_END) != 0) {
-        fail_alone("cannot add to %s: %s", path, strerror(errno));
+        file_fail(path);
     }
     return stream;
 }
