@@ -10,10 +10,13 @@
 #include <mpi.h>
 #include <stdlib.h>
 
+// Bytes for the groups and attributes that may follow the last dataset.
+enum { METADATA_ROOM = 1 << 16 };
+
 struct Hdf5File {
     char *path;
     FILE *draft; // on the first rank, which reserves the file's space
-    hsize_t reserved;
+    off_t reserved;
     hid_t handle;
     hid_t dataset_settings;
     hid_t transfer_settings;
@@ -34,20 +37,6 @@ static hid_t checked(const Hdf5File *file, hid_t result) {
         fail_alone("cannot write %s: %s", file->path, cause);
     }
     return result;
-}
-
-// When the disk fills up during a collective write, Open MPI 4.1 may hang or report success. So the
-// space that HDF5 has laid out is claimed first, on the file systems that can do so.
-static void reserve_space(Hdf5File *file) {
-    hsize_t size;
-    checked(file, H5Fget_filesize(file->handle, &size));
-    if (file->draft && size > file->reserved) {
-        if (fallocate(fileno(file->draft), 0, file->reserved, size - file->reserved) != 0 &&
-            errno != EOPNOTSUPP) {
-            file_fail(file->path);
-        }
-        file->reserved = size;
-    }
 }
 
 Hdf5Object hdf5_create(const char *path) {
@@ -81,7 +70,6 @@ void hdf5_finish(Hdf5Object root) {
     hdf5_close(root);
     checked(file, H5Pclose(file->dataset_settings));
     checked(file, H5Pclose(file->transfer_settings));
-    reserve_space(file);
     checked(file, H5Fclose(file->handle));
     // Closing does not wait for the other ranks, one of which may yet fail.
     MPI_Barrier(MPI_COMM_WORLD);
@@ -125,13 +113,31 @@ static hid_t create_space(const Hdf5File *file, Hdf5Shape shape) {
                                          : H5Screate_simple(shape.axes, extent, NULL));
 }
 
+// When the disk fills up during a collective write, Open MPI 4.1 may hang or report success. So the
+// space up to a new dataset's end is claimed first, on the file systems that can do so.
+static void reserve_space(Hdf5File *file, hid_t dataset) {
+    const hsize_t bytes = H5Dget_storage_size(dataset);
+    if (!file->draft || bytes == 0) {
+        return;
+    }
+    const off_t end = checked(file, (hid_t)H5Dget_offset(dataset)) + bytes + METADATA_ROOM;
+    if (end > file->reserved) {
+        const int descriptor = fileno(file->draft);
+        if (fallocate(descriptor, FALLOC_FL_KEEP_SIZE, file->reserved, end - file->reserved) != 0 &&
+            errno != EOPNOTSUPP) {
+            file_fail(file->path);
+        }
+        file->reserved = end;
+    }
+}
+
 static Hdf5Object create_dataset(Hdf5Object parent, const char *name, hid_t type, Hdf5Shape shape) {
     Hdf5File *file = parent.file;
     const hid_t space = create_space(file, shape);
     const hid_t dataset = checked(file, H5Dcreate2(parent.handle, name, type, space, H5P_DEFAULT,
                                                    file->dataset_settings, H5P_DEFAULT));
     checked(file, H5Sclose(space));
-    reserve_space(file);
+    reserve_space(file, dataset);
     return (Hdf5Object){file, dataset};
 }
 
