@@ -34,9 +34,9 @@ typedef struct Key {
     KeyShape shape;
     const char *fallback; // the default, as YAML. With none, an absent key stays absent
     bool required;
+    bool timed;                  // a field that may use t
     KeyRange range;              // of numbers and integers
     double most;                 // their upper limit, where it is not 0
-    bool timed;                  // a field that may use t
     const char *choices;         // separated by spaces
     const char *planned_choices; // refused, as KEY_PLANNED is
     const struct Key *keys;      // on a choice or a path: a map of these may stand in its place

@@ -188,9 +188,7 @@ END_TEST
 
 TEST(the_layout_of_a_file_does_not_matter) {
     const char *clean = "box: {size: 2, tile: [4, 4, 4]}\n";
-    assert_same("\xef\xbb\xbf"
-                "box:\r\n\r\n  tile: 4 # cells\r\n  size: '2'",
-                NULL, clean);
+    assert_same("\ufeffbox:\r\n\r\n  tile: 4 # cells\r\n  size: '2'", NULL, clean);
     assert_same("---\nbox: {size: 2, tile: [&n 4, *n, *n], count: ~}\n---\n", NULL, clean);
     assert_same("sets: {a: &a {low: 1, high: 2}, b: {<<: *a, low: 3}}", NULL,
                 "sets: {a: {low: 1, high: 2}, b: {low: 3, high: 2}}");
@@ -256,8 +254,7 @@ static Table read_table(const char *text) {
 TEST(tables_read_the_same_however_they_were_saved) {
     static const char *const forms[] = {
         "#a b c\n1e4 -30 0\n2.5 7 0\n",
-        "\xef\xbb\xbf"
-        "1e4\t-30\r\n\r\n2.5\t7",
+        "\ufeff1e4\t-30\r\n\r\n2.5\t7",
         " MODEL: 2022\n\n INFO\n   0.100E+05  -30.000 x\n .25D+01 +7. x # late\n# end\n\n",
         "age,rate\r10000, -30\r2.5 ,7\r,\r",
     };
