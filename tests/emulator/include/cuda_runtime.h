@@ -98,6 +98,9 @@ inline unsigned __ballot_sync(unsigned mask, bool vote) {
 inline bool __any_sync(unsigned mask, bool vote) {
     return __ballot_sync(mask, vote) != 0;
 }
+inline int min(int a, int b) {
+    return a < b ? a : b;
+}
 inline int __popc(unsigned bits) {
     return __builtin_popcount(bits);
 }

@@ -1,0 +1,87 @@
+#include "bodies.h"
+#include "unit.h"
+
+#include <stdlib.h>
+
+enum { COUNT = 200 };
+
+static const GravityLaw law = {2.5, 0.03};
+
+TEST(two_bodies_follow_the_softened_law) {
+    const Body bodies[2] = {{{{1, 1, 1}, 2}, 7}, {{{2, 3, 3}, 5}, 4}};
+    Pull *pulls = bodies_direct((GravityLaw){3, 4}, bodies, 2);
+    // They are 3 apart, which softens to 5.
+    ck_assert_double_eq_tol(pulls[0].potential, -3 * 5 / 5.0, 1e-14);
+    ck_assert_double_eq_tol(pulls[1].potential, -3 * 2 / 5.0, 1e-14);
+    ck_assert_double_eq_tol(pulls[0].acceleration[0], 3 * 5 * 1 / 125.0, 1e-15);
+    ck_assert_double_eq_tol(pulls[1].acceleration[2], -3 * 2 * 2 / 125.0, 1e-15);
+    free(pulls);
+}
+END_TEST
+
+TEST(forces_and_torques_sum_to_zero) {
+    const Body *bodies = bodies_make(SYSTEM_CLUMPS, COUNT);
+    Pull *pulls = bodies_direct(law, bodies, COUNT);
+    for (int axis = 0; axis < 3; axis++) {
+        const int next = (axis + 1) % 3;
+        double force = 0;
+        double torque = 0;
+        double size = 0;
+        for (int i = 0; i < COUNT; i++) {
+            const PointMass *point = &bodies[i].point;
+            const double *a = pulls[i].acceleration;
+            force += point->mass * a[axis];
+            torque +=
+                point->mass * (point->position[axis] * a[next] - point->position[next] * a[axis]);
+            size += point->mass * fabs(a[axis]);
+        }
+        ck_assert_double_lt(fabs(force), 1e-14 * size);
+        ck_assert_double_lt(fabs(torque), 1e-14 * size);
+    }
+    free(pulls);
+}
+END_TEST
+
+static double energy_with_shift(Body *bodies, int body, int axis, double shift) {
+    const Body saved = bodies[body];
+    bodies[body].point.position[axis] += shift;
+    Pull *pulls = bodies_direct(law, bodies, COUNT);
+    bodies[body] = saved;
+    double energy = 0;
+    for (int i = 0; i < COUNT; i++) {
+        energy += 0.5 * bodies[i].point.mass * pulls[i].potential;
+    }
+    free(pulls);
+    return energy;
+}
+
+TEST(forces_are_the_slope_of_the_energy) {
+    const double shift = 1e-5;
+    Body *bodies = bodies_make(SYSTEM_CLUMPS, COUNT);
+    Pull *pulls = bodies_direct(law, bodies, COUNT);
+    for (int body = 0; body < COUNT; body += 25) {
+        const int axis = body % 3;
+        const double mass = bodies[body].point.mass;
+        const double fall = energy_with_shift(bodies, body, axis, -shift) -
+                            energy_with_shift(bodies, body, axis, shift);
+        ck_assert_double_eq_tol(fall / (2 * shift), mass * pulls[body].acceleration[axis],
+                                1e-6 * mass * pull_magnitude(&pulls[body]));
+    }
+    free(pulls);
+}
+END_TEST
+
+TEST(a_comparison_finds_the_error_that_was_put_in) {
+    const Body *bodies = bodies_make(SYSTEM_PLUMMER, COUNT);
+    Pull *pulls = bodies_direct(law, bodies, COUNT);
+    for (int i = 0; i < COUNT; i++) {
+        pulls[i] = pull_scaled(pulls[i], i % 4 == 0 ? 1.01 : 3, 1);
+    }
+    const ForceError error =
+        direct_compare(law, device_allocate_copy(bodies, COUNT, sizeof *bodies), COUNT,
+                       device_allocate_copy(pulls, COUNT, sizeof *pulls), COUNT / 4);
+    ck_assert_double_eq_tol(error.rms, 0.01, 1e-12);
+    ck_assert_double_eq_tol(error.tail, 0.01, 1e-12);
+    free(pulls);
+}
+END_TEST

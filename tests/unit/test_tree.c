@@ -1,0 +1,279 @@
+#include "bodies.h"
+#include "unit.h"
+
+#include "core/units.h"
+
+#include <stdlib.h>
+
+enum { LARGE = 17 * 17 * 17, SMALL = 1200 };
+
+static const TreeAccuracy usual = {1e-3, 1.8};
+static const GravityLaw soft = {1, 0.02};
+static const GravityLaw hard = {1, 0};
+
+// The tree's error against `exact`, in a case where cells do stand in for most bodies.
+static double error_with_cells(TreeAccuracy accuracy, const Body *bodies, const Pull *exact) {
+    TreeWork work;
+    Pull *pulls = bodies_tree(soft, accuracy, bodies, LARGE, 1, &work);
+    const Difference error = pulls_difference(pulls, exact, LARGE);
+    ck_assert_int_gt(work.cells, 30 * LARGE);
+    ck_assert_int_lt(work.bodies, 2LL * LARGE * LARGE / 3);
+    ck_assert_double_lt(error.potential, error.acceleration);
+    free(pulls);
+    return error.acceleration;
+}
+
+static void assert_near_direct(GravityLaw law, const Body *bodies, int count, double most) {
+    Pull *exact = bodies_direct(law, bodies, count);
+    Pull *pulls = bodies_tree(law, usual, bodies, count, 1, NULL);
+    const Difference error = pulls_difference(pulls, exact, count);
+    ck_assert_double_le(error.acceleration, most);
+    ck_assert_double_le(error.potential, most);
+    free(pulls);
+    free(exact);
+}
+
+TEST(the_error_is_within_the_tolerance_on_every_kind_of_system) {
+    for (SystemKind kind = 0; kind < SYSTEM_KINDS; kind++) {
+        const Body *bodies = bodies_make(kind, LARGE);
+        Pull *exact = bodies_direct(soft, bodies, LARGE);
+        ck_assert_double_lt(error_with_cells(usual, bodies, exact), usual.tolerance);
+        free(exact);
+    }
+}
+END_TEST
+
+TEST(the_error_falls_with_the_tolerance_and_with_the_angle) {
+    Body *bodies = bodies_make(SYSTEM_PLUMMER, LARGE);
+    Pull *exact = bodies_direct(soft, bodies, LARGE);
+    for (int i = 0; i < LARGE; i++) {
+        bodies[i].last_pull = pull_magnitude(&exact[i]);
+    }
+    const double tolerances[] = {3e-3, 6e-4, 1.2e-4};
+    const double angles[] = {1.8, 1.2, 0.8};
+    double by_tolerance = 1;
+    double by_angle = 1;
+    for (int i = 0; i < LENGTH_OF(angles); i++) {
+        const double tighter = error_with_cells((TreeAccuracy){tolerances[i], 2}, bodies, exact);
+        const double narrower = error_with_cells((TreeAccuracy){1e3, angles[i]}, bodies, exact);
+        ck_assert_double_lt(tighter, lesser(tolerances[i], by_tolerance / 3));
+        ck_assert_double_lt(narrower, by_angle / 3);
+        by_tolerance = tighter;
+        by_angle = narrower;
+    }
+    free(exact);
+}
+END_TEST
+
+// Every third body has had a pull before, every fifth has no mass, and some share a key.
+static Body *mixed_bodies(void) {
+    Body *bodies = bodies_make(SYSTEM_CLUMPS, SMALL);
+    for (int i = 0; i < SMALL; i++) {
+        bodies[i].last_pull = i % 3 == 0 ? 2 : 0;
+        bodies[i].point.mass *= i % 5 != 0;
+    }
+    for (int i = 1; i < 150; i++) {
+        memcpy(bodies[i].point.position, bodies[0].point.position, sizeof(double[3]));
+        bodies[i].point.position[0] += 1e-12 * (i % 7);
+    }
+    return bodies;
+}
+
+TEST(neither_the_order_of_the_bodies_nor_the_shares_change_a_bit) {
+    const Body *bodies = mixed_bodies();
+    Body shuffled[SMALL];
+    for (int i = 0; i < SMALL; i++) {
+        shuffled[i * 77 % SMALL] = bodies[i];
+    }
+    Pull *whole = bodies_tree(soft, usual, bodies, SMALL, 1, NULL);
+    Pull *shared = bodies_tree(soft, usual, shuffled, SMALL, 3, NULL);
+    for (int i = 0; i < SMALL; i++) {
+        ck_assert_mem_eq(&whole[i], &shared[i * 77 % SMALL], sizeof *whole);
+    }
+    assert_near_direct(soft, bodies, SMALL, usual.tolerance);
+    free(whole);
+    free(shared);
+}
+END_TEST
+
+// Both walks judge alike, so they meet the same sources, and only their rounding differs.
+static void assert_walks_agree(GravityLaw law, TreeAccuracy accuracy, const Body *bodies,
+                               int count) {
+    TreeWork work;
+    TreeWork plain_work;
+    Pull *pulls = bodies_tree(law, accuracy, bodies, count, 1, &work);
+    const Backend *tested = device;
+    device_use(&cpu_backend);
+    Pull *plain = bodies_tree(law, accuracy, bodies, count, 1, &plain_work);
+    device_use(tested);
+    ck_assert_int_eq(work.cells, plain_work.cells);
+    ck_assert_int_eq(work.bodies, plain_work.bodies);
+    const Difference difference = pulls_difference(pulls, plain, count);
+    ck_assert_double_lt(difference.acceleration, 3e-6);
+    ck_assert_double_lt(difference.potential, 3e-6);
+    free(pulls);
+    free(plain);
+}
+
+TEST(the_tuned_walk_agrees_with_the_plain_one) {
+    Body *bodies = mixed_bodies();
+    for (int i = 0; i < SMALL; i++) {
+        bodies[i].last_pull = 1 + i % 4;
+    }
+    assert_walks_agree(soft, usual, bodies, SMALL);
+}
+END_TEST
+
+TEST(a_walk_that_accepts_nothing_is_the_direct_sum) {
+    const Body *bodies = bodies_make(SYSTEM_PLUMMER, LARGE);
+    TreeWork work;
+    Pull *exact = bodies_direct(hard, bodies, LARGE);
+    Pull *pulls = bodies_tree(hard, (TreeAccuracy){1e-30, 1.8}, bodies, LARGE, 1, &work);
+    // A leaf of one body is a cell with no error.
+    ck_assert_int_eq(work.cells + work.bodies, LARGE * (LARGE - 1LL));
+    ck_assert_double_lt(pulls_difference(pulls, exact, LARGE).acceleration, 3e-6);
+    free(pulls);
+    free(exact);
+}
+END_TEST
+
+// Sixteen rays of bodies, each halving its distance to a lattice point on one axis after another,
+// keep a whole warp opening nodes down to the last bit of the key.
+TEST(the_deepest_and_widest_trees_fit_the_stacks) {
+    enum { RAYS = 27, STEPS = 54, BUNCH = 17, COUNT = RAYS * STEPS * BUNCH + 1 };
+    Body *bodies = bodies_make(SYSTEM_CUBE, COUNT);
+    for (int i = 0; i < COUNT - 1; i++) {
+        const int ray = i / (STEPS * BUNCH);
+        const int step = i / BUNCH % STEPS;
+        const int site[3] = {ray % 3, ray / 3 % 3, ray / 9};
+        double *position = bodies[i].point.position;
+        for (int axis = 0; axis < 3; axis++) {
+            position[axis] = site[axis] / 4.0 + (i > 0) * ldexp(position[axis], -5 - step / 3);
+        }
+        position[step % 3] += (i > 0) * ldexp(1, -3 - step / 3);
+        bodies[i].last_pull = 1;
+    }
+    bodies[COUNT - 1] = (Body){{{1, 1, 1}, 1}, 0, 1};
+    Body *copy = device_allocate_copy(bodies, COUNT, sizeof *bodies);
+    Pull *pulls = device_allocate(COUNT, sizeof *pulls);
+    Tree *tree = tree_create(hard, (TreeAccuracy){1, 1e-12});
+    const TreeWork work = tree_accelerate(tree, copy, COUNT, (Share){0, COUNT}, pulls);
+    ck_assert_int_gt(work.bodies, 0);
+    ck_assert_int_eq((work.cells + work.bodies) % (COUNT - 1), 0);
+    tree_destroy(tree);
+}
+END_TEST
+
+TEST(any_number_of_bodies_works) {
+    free(bodies_tree(hard, usual, NULL, 0, 2, NULL));
+    Pull *alone = bodies_tree(hard, usual, bodies_make(SYSTEM_CUBE, 1), 1, 2, NULL);
+    ck_assert(pull_magnitude(alone) == 0 && alone->potential == 0);
+    free(alone);
+    // One group is summed in double.
+    const int counts[] = {2, 16, 17, 33, 64, 65, 129};
+    for (int i = 0; i < LENGTH_OF(counts); i++) {
+        assert_near_direct(hard, bodies_make(SYSTEM_CUBE, counts[i]), counts[i],
+                           counts[i] <= 64 ? 1e-14 : usual.tolerance);
+    }
+}
+END_TEST
+
+TEST(units_and_origin_do_not_matter) {
+    const struct {
+        double length;
+        double mass;
+        double constant;
+        double origin;
+    } scales[] = {{1e3 * CGS_PARSEC, 1e12 * CGS_SOLAR_MASS, CGS_GRAVITY, 0},
+                  {1e-60, 1e-90, 1, 0},
+                  {1e80, 1e150, 1e-3, 0},
+                  {1, 1, 1, -1e9}};
+    for (int scale = 0; scale < LENGTH_OF(scales); scale++) {
+        Body *bodies = bodies_make(SYSTEM_PLUMMER, SMALL);
+        for (int i = 0; i < SMALL; i++) {
+            bodies[i].point.mass *= scales[scale].mass;
+            for (int axis = 0; axis < 3; axis++) {
+                bodies[i].point.position[axis] *= scales[scale].length;
+                bodies[i].point.position[axis] += scales[scale].origin;
+            }
+        }
+        const GravityLaw law = {scales[scale].constant, soft.softening * scales[scale].length};
+        assert_near_direct(law, bodies, SMALL, usual.tolerance);
+    }
+}
+END_TEST
+
+TEST(a_far_outlier_leaves_the_cluster_its_precision) {
+    Body *bodies = bodies_make(SYSTEM_PLUMMER, SMALL);
+    bodies[5].point.position[1] = 1e15;
+    assert_near_direct(soft, bodies, SMALL, usual.tolerance);
+}
+END_TEST
+
+// The pair straddles the first split of the tree, so its bodies are in different groups.
+TEST(a_binary_too_tight_for_a_float_gets_its_pull) {
+    const double apart = 0x1p-40;
+    Body *bodies = bodies_make(SYSTEM_CUBE, SMALL);
+    bodies[0].point = (PointMass){{0, 0, 0}, 1};
+    bodies[1].point = (PointMass){{1, 1, 1}, 1};
+    bodies[2].point = (PointMass){{0.5 - apart / 2, 0.3, 0.3}, 1};
+    bodies[3].point = (PointMass){{0.5 + apart / 2, 0.3, 0.3}, 1};
+    Pull *pulls = bodies_tree(hard, usual, bodies, SMALL, 1, NULL);
+    ck_assert_double_eq_tol(pulls[2].acceleration[0] * apart * apart, 1, 1e-12);
+    ck_assert_double_eq_tol(pulls[3].acceleration[0] * apart * apart, -1, 1e-12);
+    free(pulls);
+}
+END_TEST
+
+TEST(bodies_in_one_place_share_a_softened_well) {
+    Body *bodies = bodies_make(SYSTEM_CUBE, SMALL);
+    for (int i = 0; i < SMALL; i++) {
+        bodies[i].point = (PointMass){{3, -2, 1}, 1};
+    }
+    Pull *pulls = bodies_tree(soft, usual, bodies, SMALL, 1, NULL);
+    for (int i = 0; i < SMALL; i++) {
+        ck_assert(pull_magnitude(&pulls[i]) == 0);
+        ck_assert_double_eq_tol(pulls[i].potential * soft.softening / (SMALL - 1), -1, 1e-6);
+    }
+    free(pulls);
+}
+END_TEST
+
+TEST(with_no_softening_only_the_bodies_in_one_place_are_spoilt) {
+    enum { TOGETHER = 100 };
+    Body *bodies = bodies_make(SYSTEM_CUBE, SMALL);
+    for (int i = 0; i < TOGETHER; i++) {
+        bodies[i].point = bodies[0].point;
+    }
+    Pull *pulls = bodies_tree(hard, usual, bodies, SMALL, 1, NULL);
+    for (int i = 0; i < SMALL; i++) {
+        ck_assert_int_eq(isfinite(pull_magnitude(&pulls[i])) != 0, i >= TOGETHER);
+    }
+    free(pulls);
+}
+END_TEST
+
+TEST(bodies_with_no_mass_feel_and_do_not_pull) {
+    Body *bodies = bodies_make(SYSTEM_CUBE, SMALL);
+    for (int i = 0; i < SMALL; i++) {
+        bodies[i].point.mass = 0;
+    }
+    bodies[2].point = bodies[1].point;
+    Pull *pulls = bodies_tree(hard, usual, bodies, SMALL, 1, NULL);
+    for (int i = 0; i < SMALL; i++) {
+        ck_assert(pull_magnitude(&pulls[i]) == 0 && pulls[i].potential == 0);
+    }
+    free(pulls);
+    bodies[0].point.mass = 1;
+    assert_near_direct(hard, bodies, SMALL, 1e-6);
+}
+END_TEST
+
+TEST(a_position_that_is_not_a_number_spoils_every_pull) {
+    Body *bodies = bodies_make(SYSTEM_CUBE, SMALL);
+    bodies[7].point.position[2] = NAN;
+    Pull *pulls = bodies_tree(soft, usual, bodies, SMALL, 1, NULL);
+    ck_assert(isnan(pulls[0].potential) && isnan(pulls[SMALL - 1].potential));
+    free(pulls);
+}
+END_TEST
