@@ -1,3 +1,82 @@
-int main(void) {
-    return 0;
+// starsilt: gas and the particles in it, on GPUs. Arguments, set-up, the run, shutdown.
+#include "core/device.h"
+#include "core/timer.h"
+#include "mpi/ranks.h"
+#include "run/simulation.h"
+
+#include <stdlib.h>
+
+// All ranks take the same kind of device, since the two kinds round differently.
+static void open_backend(BackendChoice choice) {
+    const int place = ranks_self_on_node();
+    const int neighbours = ranks_count_on_node();
+    cpu_backend.open(place, neighbours);
+    if (choice == BACKEND_CPU) {
+        return;
+    }
+    char *problem = ranks_first_message(
+        &gpu_backend ? gpu_backend.open(place, neighbours) : "this build has no CUDA", 0);
+    if (!problem) {
+        device_use(&gpu_backend);
+    } else if (choice == BACKEND_GPU) {
+        fail_together(STATUS_BAD_INPUT, "--backend gpu: no GPU can be used: %s", problem);
+    } else {
+        inform("Using no GPU: %s.", problem);
+    }
+    free(problem);
+}
+
+static void print_help(const char *section) {
+    FILE *stream = ranks_self() == 0 ? stdout : fopen("/dev/null", "w");
+    if (!section) {
+        fprintf(stream, "%s\n", arguments_usage);
+    }
+    if (!simulation_help(stream, section)) {
+        fail_together(STATUS_BAD_INPUT, "the input has no section '%s'; --help lists them",
+                      section);
+    }
+}
+
+static void record_failure(void *output) {
+    output_write_summary(output, "failed");
+}
+
+static void run(Simulation *simulation) {
+    const World *world = &simulation->world;
+    const double began = wall_seconds();
+    error_set_last_words(record_failure, simulation->output);
+    simulation_start(simulation);
+    inform("%s: running on %s, with %d rank%s.", world->name, device->describe(), ranks_count(),
+           ranks_count() == 1 ? "" : "s");
+    simulation_run(simulation);
+    error_set_last_words(NULL, NULL);
+    output_write_summary(simulation->output, "finished");
+    char *directory = realpath(world->directory, NULL);
+    inform("Finished %ld steps in %.1f s. The output is in %s", world->clock.step,
+           wall_seconds() - began, directory ? directory : world->directory);
+    free(directory);
+}
+
+int main(int argc, char **argv) {
+    ranks_start(&argc, &argv);
+    const Arguments arguments = arguments_parse(argc, argv);
+    if (arguments.help) {
+        print_help(arguments.help_section);
+    } else if (arguments.version) {
+        if (ranks_self() == 0) {
+            printf("starsilt %s (%s)\n", STARSILT_VERSION,
+                   &gpu_backend ? "CPU and GPU" : "CPU only");
+        }
+    } else {
+        open_backend(arguments.backend);
+        Simulation *simulation = simulation_create(&arguments);
+        if (!arguments.check) {
+            run(simulation);
+        } else if (ranks_self() == 0) {
+            simulation_describe(simulation, stdout);
+        }
+        simulation_destroy(simulation);
+    }
+    ranks_stop();
+    return EXIT_SUCCESS;
 }

@@ -135,3 +135,6 @@ KERNEL_FUNCTION double grid_cell_volume(const Grid *grid) {
 KERNEL_FUNCTION int64_t grid_cell_number(const Grid *grid, const int cell[3]) {
     return cell[0] + grid->cells[0] * (cell[1] + (int64_t)grid->cells[1] * cell[2]);
 }
+
+// For messages: "cell (i, j, k) at (x, y, z)". Release with free().
+char *grid_describe_cell(const Grid *grid, const int cell[3]);

@@ -1,0 +1,27 @@
+// Copies a field's ghost cells from the bricks that own them, across periodic faces too. Ghost
+// cells beyond other faces are left alone.
+#pragma once
+
+#include "core/decomposition.h"
+
+typedef struct Halo Halo;
+
+// A field is `components` arrays, one after another, over the brick and `width` ghost cells.
+typedef struct {
+    int width;
+    int components;
+    int item_bytes; // 1 or 8
+} HaloShape;
+
+Halo *halo_create(const Grid *grid, const Decomposition *decomposition, HaloShape shape);
+void halo_destroy(Halo *halo);
+int64_t halo_memory_needed(const Grid *grid, const Decomposition *decomposition, HaloShape shape);
+
+// Whether the ghost cells on one side (0 or 1) of an axis come from another rank.
+bool halo_side_is_remote(const Halo *halo, int axis, int side);
+bool halo_is_remote(const Halo *halo);
+
+// After halo_begin the ghost cells that this rank owns itself are in place, and kernels that need
+// no others run while the messages travel. One exchange is under way at a time. Collective.
+void halo_begin(Halo *halo, void *field);
+void halo_finish(Halo *halo, void *field);

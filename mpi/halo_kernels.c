@@ -1,0 +1,29 @@
+#include "mpi/halo_kernels.h"
+
+#include "core/kernel.h"
+
+KERNEL_FUNCTION void move_cell(const Moves *all, int64_t item) {
+    int low = 0;
+    for (int step = 16; step > 0; step /= 2) {
+        low += low + step < all->count && all->moves[low + step].first <= item ? step : 0;
+    }
+    const Move *move = &all->moves[low];
+    // Even a face of 40,000 cells a side fits 32 bits, whose division is much the cheaper.
+    const uint32_t place = (uint32_t)(item - move->first);
+    const uint32_t line = place / (uint32_t)move->extent[0];
+    const int64_t i = place - line * (uint32_t)move->extent[0];
+    const int64_t j = line % (uint32_t)move->extent[1];
+    const int64_t k = line / (uint32_t)move->extent[1];
+    int64_t from = move->from.start + i + j * move->from.row + k * move->from.plane;
+    int64_t to = move->to.start + i + j * move->to.row + k * move->to.plane;
+    for (int component = 0; component < all->components; component++) {
+        if (all->item_bytes == 1) {
+            ((uint8_t *)all->to)[to] = ((const uint8_t *)all->from)[from];
+        } else {
+            ((double *)all->to)[to] = ((const double *)all->from)[from];
+        }
+        from += move->from.component;
+        to += move->to.component;
+    }
+}
+ITEM_KERNEL(halo_move, Moves, move_cell)

@@ -1,0 +1,149 @@
+#include "gas/cooling_input.h"
+
+#include "core/device.h"
+#include "core/memory.h"
+#include "input/table.h"
+
+#include <stdlib.h>
+
+enum { LOG_DENSITY, LOG_TEMPERATURE, LOG_COOLING, LOG_HEATING, TABLE_COLUMNS };
+
+// Collisional ionisation equilibrium at solar metallicity (Schneider and Robertson 2018), in erg
+// cm^3/s. It holds from 1e4 K.
+static double cie_lambda(double temperature) {
+    const double x = log10(temperature);
+    if (x < 5.9) {
+        return pow(10, -1.3 * (x - 5.25) * (x - 5.25) - 21.25);
+    }
+    return pow(10, x < 7.4 ? 0.7 * (x - 7.1) * (x - 7.1) - 22.8 : 0.45 * x - 26.065);
+}
+
+// Koyama and Inutsuka's fit for neutral gas, up to where the two curves cross.
+static double ism_lambda(double temperature) {
+    if (temperature > 10328) {
+        return cie_lambda(temperature);
+    }
+    return 2e-19 * exp(-1.184e5 / (temperature + 1000)) +
+           2.8e-28 * sqrt(temperature) * exp(-92 / temperature);
+}
+
+static const CurveNode *tabulate(double (*lambda)(double)) {
+    CurveNode *nodes = host_allocate(CURVE_NODES, sizeof *nodes);
+    for (int node = 0; node < CURVE_NODES; node++) {
+        const double here = curve_temperature(node);
+        const double next = curve_temperature(node + 1);
+        nodes[node] = (CurveNode){lambda(here), (lambda(next) - lambda(here)) / (next - here)};
+    }
+    const CurveNode *curve = device_allocate_copy(nodes, CURVE_NODES, sizeof *nodes);
+    free(nodes);
+    return curve;
+}
+
+static double entry(const Table *table, int64_t row, int column) {
+    return table->values[row * TABLE_COLUMNS + column];
+}
+
+// Every `step`th row of a column, turned from common to natural logarithms, on the device.
+static const double *upload_logs(const Table *table, int column, int64_t step, int64_t count) {
+    double *logs = host_allocate(count, sizeof *logs);
+    for (int64_t i = 0; i < count; i++) {
+        logs[i] = M_LN10 * entry(table, i * step, column);
+    }
+    const double *uploaded = device_allocate_copy(logs, count, sizeof *logs);
+    free(logs);
+    return uploaded;
+}
+
+static TableAxis upload_axis(const Table *table, int column, int64_t step, int64_t count) {
+    const double span = entry(table, (count - 1) * step, column) - entry(table, 0, column);
+    return (TableAxis){upload_logs(table, column, step, count), (int)count,
+                       (double)(count - 1) / (M_LN10 * span)};
+}
+
+// Returns how many temperatures there are for each density.
+static int64_t check_table(const Input *node, const Table *table) {
+    int64_t length = 1;
+    while (length < table->rows &&
+           entry(table, length, LOG_DENSITY) == entry(table, 0, LOG_DENSITY)) {
+        length++;
+    }
+    if (length < 2 || length == table->rows) {
+        input_fail(node,
+                   "%s needs at least two densities, each with at least two temperatures, "
+                   "with temperature varying fastest",
+                   input_text(node));
+    }
+    for (int64_t row = 0; row < table->rows; row++) {
+        const int64_t place = row % length;
+        const double density = entry(table, row, LOG_DENSITY);
+        const double temperature = entry(table, row, LOG_TEMPERATURE);
+        const bool in_order =
+            temperature == entry(table, place, LOG_TEMPERATURE) &&
+            (place == 0 ? row == 0 || density > entry(table, row - 1, LOG_DENSITY)
+                        : density == entry(table, row - 1, LOG_DENSITY) &&
+                              temperature > entry(table, row - 1, LOG_TEMPERATURE));
+        if (!in_order) {
+            input_fail(node,
+                       "%s:%d: log n = %g, log T = %g is out of order; densities must rise, "
+                       "each with the same %ld rising temperatures",
+                       input_text(node), table->lines[row], density, temperature, length);
+        }
+        if (greater(entry(table, row, LOG_COOLING), entry(table, row, LOG_HEATING)) > -5) {
+            input_fail(node,
+                       "%s:%d: cooling and heating must be base-10 logarithms of erg cm^3/s, "
+                       "such as -22",
+                       input_text(node), table->lines[row]);
+        }
+    }
+    if (table->rows % length != 0) {
+        input_fail(node, "%s is cut off: its last density has %ld of the %ld temperatures",
+                   input_text(node), table->rows % length, length);
+    }
+    return length;
+}
+
+static void read_table(Cooling *cooling, const Input *node) {
+    Table table = table_read(node, TABLE_COLUMNS);
+    const int64_t length = check_table(node, &table);
+    cooling->kind = COOLING_TABLE;
+    cooling->coldest = pow(10, entry(&table, 0, LOG_TEMPERATURE));
+    cooling->log_density = upload_axis(&table, LOG_DENSITY, length, table.rows / length);
+    cooling->log_temperature = upload_axis(&table, LOG_TEMPERATURE, 1, length);
+    cooling->log_cooling = upload_logs(&table, LOG_COOLING, 1, table.rows);
+    cooling->log_heating = upload_logs(&table, LOG_HEATING, 1, table.rows);
+    table_release(&table);
+}
+
+Cooling cooling_create(const Input *node, const Units *units, double energy_per_kelvin) {
+    if (!input_is_map(node) && strcmp(input_text(node), "none") == 0) {
+        return (Cooling){COOLING_NONE};
+    }
+    if (!units->given) {
+        input_fail(node, "cooling needs the section `units`");
+    }
+    const double mass_per_nucleus = MASS_PER_HYDROGEN * CGS_HYDROGEN_MASS;
+    Cooling cooling = {
+        .kind = COOLING_CURVE,
+        .hydrogen_per_density = units_scale(units, (Dimensions){-3, 1}) / mass_per_nucleus,
+        .kelvin_per_erg = units->time / (mass_per_nucleus * energy_per_kelvin),
+    };
+    if (input_is_map(node)) {
+        read_table(&cooling, input_get(node, "table"));
+    } else if (strcmp(input_text(node), "cie") == 0) {
+        cooling.curve = tabulate(cie_lambda);
+        cooling.coldest = 1e4;
+    } else {
+        cooling.curve = tabulate(ism_lambda);
+        cooling.coldest = curve_temperature(0);
+        cooling.heating = 2e-26;
+    }
+    return cooling;
+}
+
+void cooling_release(Cooling *cooling) {
+    device_release((void *)cooling->curve);
+    device_release((void *)cooling->log_density.nodes);
+    device_release((void *)cooling->log_temperature.nodes);
+    device_release((void *)cooling->log_cooling);
+    device_release((void *)cooling->log_heating);
+}

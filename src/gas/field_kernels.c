@@ -1,0 +1,141 @@
+#include "gas/field_kernels.h"
+
+#include "core/kernel.h"
+
+// -1 inside the box, else the side (0 or 1) beyond which the index lies. Periodic axes have no
+// side.
+KERNEL_FUNCTION int side_beyond(const Grid *grid, int axis, int index) {
+    if (grid_is_periodic(grid, axis) || (index >= 0 && index < grid->cells[axis])) {
+        return -1;
+    }
+    return index > 0;
+}
+
+KERNEL_FUNCTION bool is_inflow_ghost(const Grid *grid, const int cell[3]) {
+    bool beyond_inflow = false;
+    for (int axis = 0; axis < 3; axis++) {
+        const int side = side_beyond(grid, axis, cell[axis]);
+        if (side >= 0 && grid->boundary[axis][side] != BOUNDARY_INFLOW) {
+            return false;
+        }
+        beyond_inflow = beyond_inflow || side >= 0;
+    }
+    return beyond_inflow;
+}
+
+// INITIAL_FAULTS if there is none.
+KERNEL_FUNCTION int initial_fault(GasVector primitive, GasVector conserved) {
+    for (int v = 0; v < GAS_VARIABLES; v++) {
+        if (!isfinite(primitive.q[v]) || ((v == DENSITY || v == PRESSURE) && primitive.q[v] <= 0)) {
+            return v;
+        }
+    }
+    const bool kept = is_physical(conserved.q[DENSITY], thermal_energy(conserved));
+    return kept ? INITIAL_FAULTS : HEAT_LOST_IN_ROUNDING;
+}
+
+KERNEL_FUNCTION void initialise_cell(const GasStart *start, const int cell[3]) {
+    const Grid *grid = &start->grid;
+    const GasField *field = &start->field;
+    if (!box_contains(grid->brick, cell) && !is_inflow_ghost(grid, cell)) {
+        return;
+    }
+    int wrapped[3];
+    FieldPoint point = {{0}};
+    for (int axis = 0; axis < 3; axis++) {
+        wrapped[axis] = grid_wrap(grid, axis, cell[axis]);
+        point.position[axis] = grid_coordinate(grid, axis, wrapped[axis], 0);
+    }
+    const Layout numbering = numbering_with_ghosts(grid);
+    point.subject = (uint64_t)layout_index(&numbering, wrapped);
+
+    GasVector primitive;
+    for (int v = 0; v < GAS_VARIABLES; v++) {
+        primitive.q[v] = field_evaluate(&start->formulas.fields[v], &point);
+    }
+    if (start->formulas.pressure_per_kelvin > 0) {
+        primitive.q[PRESSURE] *= start->formulas.pressure_per_kelvin * primitive.q[DENSITY];
+    }
+    const GasVector state = conserved_of(primitive, &field->law);
+    const int fault = initial_fault(primitive, state);
+    if (fault != INITIAL_FAULTS) {
+        atomic_raise(start->fault, ~(point.subject * INITIAL_FAULTS + (uint64_t)fault));
+    }
+    const int64_t index = layout_index(&field->layout, cell);
+    gas_store(field->values, field->layout.size, index, state);
+    gas_store(start->spare, field->layout.size, index, state);
+    const double rate = signal_rate(state, thermal_energy(state), &field->law);
+    atomic_raise_magnitude(box_contains(grid->brick, cell) ? field->fastest : start->fastest_inflow,
+                           rate);
+}
+CELL_KERNEL(gas_initialise, GasStart, initialise_cell)
+
+// A reflecting face mirrors the cells inside it. An outflow face copies the edge cell, but mirrors
+// its speed where that is inward, and is then a wall.
+KERNEL_FUNCTION void fill_ghost(const GasOnGrid *gas, const int cell[3]) {
+    const Grid *grid = &gas->grid;
+    int source[3];
+    int side[3];
+    Boundary kind[3];
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        side[axis] = side_beyond(grid, axis, cell[axis]);
+        kind[axis] = side[axis] < 0 ? BOUNDARY_PERIODIC : grid->boundary[axis][side[axis]];
+        const int face = side[axis] == 1 ? grid->cells[axis] : 0;
+        source[axis] = kind[axis] == BOUNDARY_REFLECTING ? 2 * face - 1 - cell[axis]
+                       : kind[axis] == BOUNDARY_OUTFLOW  ? face - side[axis]
+                                                         : cell[axis];
+    }
+    const Layout *layout = &gas->field.layout;
+    GasVector state = gas_load(gas->field.values, layout->size, layout_index(layout, source));
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const double momentum = state.q[MOMENTUM + axis];
+        const bool inward = side[axis] == 1 ? momentum < 0 : momentum > 0;
+        if (kind[axis] == BOUNDARY_REFLECTING || (kind[axis] == BOUNDARY_OUTFLOW && inward)) {
+            state.q[MOMENTUM + axis] = -momentum;
+        }
+    }
+    gas_store(gas->field.values, layout->size, layout_index(layout, cell), state);
+}
+CELL_KERNEL(gas_fill_boundary, GasOnGrid, fill_ghost)
+
+KERNEL_FUNCTION GasVector cell_state(const GasField *field, const int cell[3]) {
+    return gas_load(field->values, field->layout.size, layout_index(&field->layout, cell));
+}
+
+KERNEL_FUNCTION void extract_cell(const GasExtract *extract, const int cell[3]) {
+    const GasVector state = cell_state(&extract->field, cell);
+    const GasVector primitive = primitive_of(state, &extract->field.law);
+    double value = extract->kelvin_per_specific * thermal_energy(state) / state.q[DENSITY];
+    UNROLL
+    for (int v = 0; v < GAS_VARIABLES; v++) {
+        value = v == extract->quantity ? primitive.q[v] : value;
+    }
+    extract->values[layout_index(&extract->layout, cell)] = value;
+}
+CELL_KERNEL(gas_extract, GasExtract, extract_cell)
+
+KERNEL_FUNCTION void total_tile(const GasTotals *gas, const int tile[3]) {
+    const Box box = grid_tile_cells(&gas->grid, tile);
+    double sums[GAS_TOTALS] = {0};
+    int cell[3];
+    for (cell[2] = box.lower[2]; cell[2] < box.upper[2]; cell[2]++) {
+        for (cell[1] = box.lower[1]; cell[1] < box.upper[1]; cell[1]++) {
+            for (cell[0] = box.lower[0]; cell[0] < box.upper[0]; cell[0]++) {
+                const GasVector state = cell_state(&gas->field, cell);
+                UNROLL
+                for (int v = 0; v < TOTAL_KINETIC; v++) {
+                    sums[v] += state.q[v];
+                }
+                sums[TOTAL_KINETIC] += kinetic_energy(state);
+                sums[TOTAL_THERMAL] += thermal_energy(state);
+            }
+        }
+    }
+    UNROLL
+    for (int total = 0; total < GAS_TOTALS; total++) {
+        exact_sum_add(&gas->totals[total], sums[total]);
+    }
+}
+CELL_KERNEL(gas_total_tiles, GasTotals, total_tile)

@@ -1,0 +1,68 @@
+// Kernels over the gas's field outside its update: the initial state, the ghost cells beyond the
+// box, and what is measured for output.
+#pragma once
+
+#include "core/exact_sum.h"
+#include "formula/field.h"
+#include "gas/state.h"
+
+// The input's fields, as the primitive variables; but the last is a temperature where
+// `pressure_per_kelvin`, which is per unit density, is not 0.
+typedef struct {
+    Field fields[GAS_VARIABLES];
+    double pressure_per_kelvin;
+} GasFormulas;
+
+// Why a cell's initial state is refused: a variable's own index, or this.
+enum { HEAT_LOST_IN_ROUNDING = GAS_VARIABLES, INITIAL_FAULTS };
+
+// Numbers the cells of the grid and the ghost cells around it, whatever their width.
+KERNEL_FUNCTION Layout numbering_with_ghosts(const Grid *grid) {
+    return box_layout(grid_widen(grid, grid_box(grid), 8));
+}
+
+typedef struct {
+    GasField field;
+    double *spare; // the other buffer, whose inflow cells are set too
+    Grid grid;
+    GasFormulas formulas;
+    uint64_t *fastest_inflow; // raised to the signal rate of the ghost cells
+    uint64_t *fault; // raised to the complement of (cell's number * INITIAL_FAULTS + fault)
+} GasStart;
+
+// Over the whole layout. Sets the brick, and the ghost cells beyond inflow faces, which never
+// change.
+void gas_initialise(Box box, const GasStart *args);
+
+typedef struct {
+    GasField field;
+    Grid grid;
+} GasOnGrid;
+
+// Over ghost cells beyond reflecting and outflow faces, in any order.
+void gas_fill_boundary(Box box, const GasOnGrid *args);
+
+// After the primitive variables.
+enum { TEMPERATURE = GAS_VARIABLES };
+
+typedef struct {
+    GasField field;
+    int quantity;
+    double kelvin_per_specific;
+    Layout layout;
+    double *values;
+} GasExtract;
+
+void gas_extract(Box box, const GasExtract *args);
+
+// After the first four conserved variables.
+enum { TOTAL_KINETIC = 4, TOTAL_THERMAL, GAS_TOTALS };
+
+typedef struct {
+    GasField field;
+    Grid grid;
+    ExactSum *totals;
+} GasTotals;
+
+// Over tiles, each of which is added up in a fixed order.
+void gas_total_tiles(Box box, const GasTotals *args);

@@ -1,0 +1,251 @@
+// The gas module: its input, its memory, its limit on the step and what it offers for output.
+#include "core/memory.h"
+#include "gas/cooling_input.h"
+#include "gas/instance.h"
+#include "mpi/gauges.h"
+#include "mpi/ranks.h"
+
+#include <stdlib.h>
+
+static const Key floor_keys[] = {
+    {"density", KEY_NUMBER, .range = RANGE_POSITIVE, .help = "the least mass density"},
+    {"pressure", KEY_NUMBER, .range = RANGE_POSITIVE, .help = "the least pressure"},
+    {"temperature", KEY_NUMBER, .range = RANGE_POSITIVE, .help = "the least temperature, in K"},
+    {0},
+};
+
+static const Key ceiling_keys[] = {
+    {"temperature", KEY_NUMBER, .range = RANGE_POSITIVE, .help = "the highest temperature, in K"},
+    {0},
+};
+
+static const Key cooling_keys[] = {
+    {"table", KEY_PATH, .required = true,
+     .help = "rows of log n, log T, log cooling and log heating, with T varying fastest"},
+    {0},
+};
+
+static const Key gas_keys[] = {
+    {"gamma", KEY_NUMBER, .fallback = "5/3", .help = "the ratio of specific heats, above 1"},
+    {"density", KEY_FIELD, .required = true, .help = "the initial mass density"},
+    {"velocity", KEY_FIELD, SHAPE_TRIPLE, .fallback = "[0, 0, 0]", .help = "the initial velocity"},
+    {"pressure", KEY_FIELD, .help = "the initial pressure; or give temperature"},
+    {"temperature", KEY_FIELD, .help = "the initial temperature in K; needs units"},
+    {"mean_molecular_weight", KEY_NUMBER, .fallback = "0.6", .range = RANGE_POSITIVE,
+     .help = "the mass of a particle in hydrogen masses, which ties pressure to temperature"},
+    {"reconstruction", KEY_CHOICE, .fallback = "linear", .choices = "linear",
+     .planned_choices = "parabolic", .help = "the profile inside a cell"},
+    {"floors", KEY_SECTION, .keys = floor_keys, .help = "lower limits; what they add is tallied"},
+    {"ceilings", KEY_SECTION, .keys = ceiling_keys,
+     .help = "upper limits; what they take is tallied"},
+    {"cooling", KEY_CHOICE, .fallback = "none", .choices = "none cie ism", .keys = cooling_keys,
+     .help = "radiative cooling and heating; needs units"},
+    {"fused", KEY_BOOLEAN, .fallback = "true",
+     .help = "false updates each cell on its own: the same gas, far more slowly, as a check"},
+    {"dual_energy", KEY_CHOICE, .choices = "false", .planned_choices = "true",
+     .help = "whether thermal energy is also advected"},
+    {"file", KEY_PLANNED},
+    {"driving", KEY_PLANNED},
+    {0},
+};
+
+static const Key gas_section = {"gas", KEY_SECTION, .keys = gas_keys,
+                                .help = "an ideal gas on the grid"};
+
+static const HaloShape state_halo = {GAS_GHOSTS, GAS_VARIABLES, sizeof(double)};
+static const HaloShape mark_halo = {GAS_GHOSTS, 1, 1};
+
+GasField gas_field(const Gas *gas) {
+    return gas->step.old;
+}
+
+Box gas_stored_cells(const Grid *grid, Box brick) {
+    return grid_widen(grid, brick, GAS_GHOSTS);
+}
+
+void gas_set_pull(Gas *gas, GasPull pull) {
+    gas->step.pull = pull;
+    gas->step.pulled = pull.values[0] || pull.values[1] || pull.values[2];
+}
+
+static void fill_quantity(void *owner, int quantity, Box box, double *values) {
+    const Gas *gas = owner;
+    const GasExtract extract = {gas->step.old, quantity, gas->step.kelvin_per_specific,
+                                box_layout(box), values};
+    gas_extract(box, &extract);
+}
+
+static void measure(void *owner, double *values) {
+    const Gas *gas = owner;
+    const GasTotals totals = {gas->step.old, gas->step.grid, gas->totals};
+    exact_sums_clear(gas->totals, GAS_TOTALS);
+    gas_total_tiles(grid_tiles(&totals.grid), &totals);
+    ranks_total(gas->totals, GAS_TOTALS, values);
+    ranks_total(gas->step.tallies, GAS_TALLIES, values + GAS_TOTALS);
+    for (int column = 0; column < GAS_TOTALS + GAS_TALLIES; column++) {
+        values[column] *= grid_cell_volume(&totals.grid);
+    }
+}
+
+static void offer_products(Gas *gas) {
+    static const GridProduct fields[] = {
+        {"gas", "density", {.length = -3, .mass = 1}},
+        {"gas", "velocity_x", {.length = 1, .time = -1}},
+        {"gas", "velocity_y", {.length = 1, .time = -1}},
+        {"gas", "velocity_z", {.length = 1, .time = -1}},
+        {"gas", "pressure", {.length = -1, .mass = 1, .time = -2}},
+        {"gas", "temperature", {.temperature = 1}},
+    };
+    static const char *const columns[GAS_TOTALS + GAS_TALLIES] = {
+        "mass",   "momentum_x",   "momentum_y",   "momentum_z",     "kinetic",   "thermal",
+        "cooled", "gravity_work", "floored_mass", "floored_energy", "left_mass", "left_energy"};
+    Catalog *catalog = &gas->world->catalog;
+    for (int quantity = 0; quantity < GAS_VARIABLES + gas->world->units.given; quantity++) {
+        GridProduct field = fields[quantity];
+        field.fill = fill_quantity;
+        field.owner = gas;
+        field.which = quantity;
+        catalog_add_field(catalog, field);
+    }
+    catalog_add_history(catalog,
+                        (HistoryProduct){"gas_", columns, LENGTH_OF(columns), measure, gas});
+    catalog_add_attribute(catalog, (AttributeProduct){"gamma", gas->step.old.law.gamma});
+}
+
+static void check_section(const World *world, const Input *section) {
+    const Input *domain = input_get(world->input, "domain");
+    if (!input_get(domain, "cells")) {
+        input_fail(domain, "needs `cells`, since the gas lives on the grid");
+    }
+    const Input *temperature = input_get(section, "temperature");
+    if (!input_get(section, "pressure") == !temperature) {
+        input_fail(temperature ? temperature : section,
+                   "give one of `pressure` and `temperature`%s", temperature ? ", not both" : "");
+    }
+    const Input *in_kelvin[] = {temperature, input_get(input_get(section, "floors"), "temperature"),
+                                input_get(input_get(section, "ceilings"), "temperature")};
+    for (int i = 0; i < LENGTH_OF(in_kelvin); i++) {
+        if (in_kelvin[i] && !world->units.given) {
+            input_fail(in_kelvin[i], "a temperature needs the section `units`");
+        }
+    }
+    const int dimensions = grid_dimensions(&world->grid);
+    if (world->clock.cfl * dimensions > 1) {
+        input_fail(input_get(input_get(world->input, "time"), "cfl"),
+                   "%g is unstable for gas in %d dimension%s; the most is %.3g", world->clock.cfl,
+                   dimensions, dimensions == 1 ? "" : "s", 1.0 / dimensions);
+    }
+}
+
+static GasLaw read_law(const Grid *grid, const Input *node) {
+    const double gamma = input_number(node);
+    if (gamma <= 1) {
+        input_fail(node, "must be above 1, not %g; for nearly isothermal gas use 1.001", gamma);
+    }
+    GasLaw law = {gamma, gamma - 1, 1 / (gamma - 1)};
+    for (int axis = 0; axis < 3; axis++) {
+        law.inverse_spacing[axis] = grid_uses_axis(grid, axis) ? 1 / grid->spacing[axis] : 0;
+    }
+    return law;
+}
+
+static double number_or(const Input *map, const char *key, double absent) {
+    return input_get(map, key) ? input_number(input_get(map, key)) : absent;
+}
+
+static void read_limits(GasStep *step, const Input *section) {
+    const Input *floors = input_get(section, "floors");
+    const Input *ceilings = input_get(section, "ceilings");
+    const double coldest = number_or(floors, "temperature", 0);
+    const double hottest = number_or(ceilings, "temperature", INFINITY);
+    if (hottest <= coldest) {
+        input_fail(input_get(ceilings, "temperature"), "must be above the floor of %g K", coldest);
+    }
+    step->limits = (GasLimits){
+        .any = input_count(floors) + input_count(ceilings) > 0,
+        .density = number_or(floors, "density", 0),
+        .thermal = number_or(floors, "pressure", 0) * step->old.law.energy_per_pressure,
+        .least_specific = coldest / step->kelvin_per_specific,
+        .most_specific = hottest / step->kelvin_per_specific,
+    };
+    // Gas that cooled through the floor would only be put back, and swell both tallies.
+    step->cooling.coldest = greater(step->cooling.coldest, coldest);
+}
+
+static void *gas_create(World *world, const Input *section) {
+    check_section(world, section);
+    const Grid *grid = &world->grid;
+    Gas *gas = host_allocate(1, sizeof *gas);
+    *gas = (Gas){world, section, .fused = input_boolean(input_get(section, "fused"))};
+    GasStep *step = &gas->step;
+    step->grid = *grid;
+    step->old.layout = box_layout(gas_stored_cells(grid, grid->brick));
+    step->old.law = read_law(grid, input_get(section, "gamma"));
+    for (int face = 0; face < 6; face++) {
+        const int axis = face / 2;
+        const int side = face % 2;
+        step->outflow_face[axis][side] =
+            grid->boundary[axis][side] == BOUNDARY_OUTFLOW ? side * grid->cells[axis] : INT32_MIN;
+    }
+
+    const double particle_mass =
+        input_number(input_get(section, "mean_molecular_weight")) * CGS_HYDROGEN_MASS;
+    const double energy_per_kelvin =
+        step->old.law.energy_per_pressure * CGS_BOLTZMANN / particle_mass; // erg/g
+    step->kelvin_per_specific =
+        units_scale(&world->units, (Dimensions){.length = 2, .time = -2}) / energy_per_kelvin;
+    step->cooling = cooling_create(input_get(section, "cooling"), &world->units, energy_per_kelvin);
+    read_limits(step, section);
+    offer_products(gas);
+    return gas;
+}
+
+static int64_t gas_memory_needed(const void *self) {
+    const World *world = ((const Gas *)self)->world;
+    const Box brick = decomposition_largest_brick(&world->decomposition);
+    const int64_t cell_bytes = 2 * sizeof(GasVector) + 1;
+    return box_volume(gas_stored_cells(&world->grid, brick)) * cell_bytes +
+           halo_memory_needed(&world->grid, &world->decomposition, state_halo) +
+           halo_memory_needed(&world->grid, &world->decomposition, mark_halo);
+}
+
+static void gas_start(void *self) {
+    Gas *gas = self;
+    GasStep *step = &gas->step;
+    step->old.values = device_allocate(step->old.layout.size, sizeof(GasVector));
+    step->next = device_allocate(step->old.layout.size, sizeof(GasVector));
+    step->old.fastest = gauges_create(1);
+    step->marks = device_allocate_zeroed(gas_mark_words(&step->old.layout), sizeof(uint64_t));
+    step->report = device_allocate_zeroed(1, sizeof *step->report);
+    step->tallies = exact_sums_create(GAS_TALLIES);
+    gas->totals = exact_sums_create(GAS_TOTALS);
+    gas->halo = halo_create(&step->grid, &gas->world->decomposition, state_halo);
+    gas->mark_halo = halo_create(&step->grid, &gas->world->decomposition, mark_halo);
+    gas_set_initial_state(gas);
+}
+
+static StepLimit gas_review(void *self) {
+    const Gas *gas = self;
+    const double rate = greater(gas->fastest_inflow, gauge_magnitude(gas->step.old.fastest));
+    return (StepLimit){gas->world->clock.cfl / rate, 1 / (grid_dimensions(&gas->step.grid) * rate),
+                       "the gas's fastest wave"};
+}
+
+static void gas_destroy(void *self) {
+    Gas *gas = self;
+    GasStep *step = &gas->step;
+    device_release(step->old.values);
+    device_release(step->next);
+    device_release(step->marks);
+    device_release(step->report);
+    exact_sums_destroy(step->tallies);
+    exact_sums_destroy(gas->totals);
+    cooling_release(&step->cooling);
+    halo_destroy(gas->halo);
+    halo_destroy(gas->mark_halo);
+    device_buffer_release(&gas->mend_list);
+    free(gas);
+}
+
+const Module gas_module = {"gas",     &gas_section, gas_create, gas_memory_needed,
+                           gas_start, gas_review,   gas_destroy};

@@ -1,0 +1,21 @@
+// The gas, as other modules and the step use it.
+#pragma once
+
+#include "core/module.h"
+#include "gas/state.h"
+
+typedef struct Gas Gas;
+
+extern const Module gas_module;
+
+// Holds until the next gas_advance. Its ghost cells are not current.
+GasField gas_field(const Gas *gas);
+
+// The cells over which a brick's field, and any pull on it, are stored.
+Box gas_stored_cells(const Grid *grid, Box brick);
+
+// The acceleration for the steps to come. Its arrays stay the caller's.
+void gas_set_pull(Gas *gas, GasPull pull);
+
+// One step of the clock's dt, with gravity, cooling and limits. Collective.
+void gas_advance(Gas *gas);

@@ -1,0 +1,29 @@
+// What the files of the gas module share among themselves.
+#pragma once
+
+#include "core/device.h"
+#include "gas/field_kernels.h"
+#include "gas/gas.h"
+#include "gas/step.h"
+#include "input/input.h"
+#include "mpi/halo.h"
+
+struct Gas {
+    World *world;
+    const Input *section;
+    GasStep step; // between steps, `old` is the present state
+    bool fused;
+    double fastest_inflow; // the signal rate beyond inflow faces, which never changes
+    Halo *halo;
+    Halo *mark_halo;
+    DeviceBuffer mend_list;
+    ExactSum *totals;
+};
+
+// Evaluates the input's formulas in every cell, and refuses a state that is not physical.
+void gas_set_initial_state(Gas *gas);
+
+// Marks are scanned eight at a time.
+static inline int64_t gas_mark_words(const Layout *layout) {
+    return divide_up(layout->size, 8);
+}

@@ -1,0 +1,113 @@
+// MUSCL-Hancock: limited linear profiles of the primitive variables, advanced by half a step.
+#pragma once
+
+#include "gas/state.h"
+
+typedef struct {
+    double value[3];
+} Triple;
+
+// A cell at the half step.
+typedef struct {
+    GasVector centre;
+    GasVector slope[3]; // the change from the centre to the upper face
+    // -1 where a strong shock crosses the cell along another axis, else 1. Face states carry it as
+    // the sign of their density, so that it costs no word of its own.
+    double calm[3];
+} Profile;
+
+// The six neighbours of a cell. On an unused axis both are the cell itself.
+typedef struct {
+    GasVector below[3];
+    GasVector above[3];
+} Neighbours;
+
+// Half of the monotonised central slope (van Leer 1977).
+KERNEL_FUNCTION double half_slope(double below, double centre, double above) {
+    const double behind = centre - below;
+    const double ahead = above - centre;
+    const double central = 0.25 * (above - below);
+    const double one_sided = fabs(behind) < fabs(ahead) ? behind : ahead;
+    const double slope = fabs(one_sided) < fabs(central) ? one_sided : central;
+    return same_sign(behind, ahead) ? slope : 0;
+}
+
+// Converging flow, with a pressure step of more than half the cell's own.
+KERNEL_FUNCTION bool is_shock(GasVector below, GasVector centre, GasVector above, int axis) {
+    return (fabs(above.q[PRESSURE] - below.q[PRESSURE]) > 0.5 * centre.q[PRESSURE]) &
+           (above.q[VELOCITY + axis] < below.q[VELOCITY + axis]);
+}
+
+// Keeps one variable positive on all six faces, however fast the cell expands.
+KERNEL_FUNCTION Profile keep_positive(Profile profile, int variable, double before) {
+    const double centre = greater(profile.centre.q[variable], 0.125 * before);
+    profile.centre.q[variable] = centre;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const double slope = profile.slope[axis].q[variable];
+        profile.slope[axis].q[variable] = fabs(slope) < centre ? slope : 0;
+    }
+    return profile;
+}
+
+// `courant` is dt/dx on each axis.
+KERNEL_FUNCTION Profile predict(GasVector cell, Neighbours around, const double courant[3],
+                                const GasLaw *law) {
+    Profile profile;
+    double travel[3];
+    double stretch[3];
+    bool shock[3];
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        UNROLL
+        for (int v = 0; v < GAS_VARIABLES; v++) {
+            profile.slope[axis].q[v] =
+                half_slope(around.below[axis].q[v], cell.q[v], around.above[axis].q[v]);
+        }
+        travel[axis] = courant[axis] * cell.q[VELOCITY + axis];
+        stretch[axis] = profile.slope[axis].q[VELOCITY + axis];
+        shock[axis] = is_shock(around.below[axis], cell, around.above[axis], axis);
+    }
+
+    // The primitive Euler equations over dt/2: advection, then compression and the pressure force.
+    GasVector change;
+    UNROLL
+    for (int v = 0; v < GAS_VARIABLES; v++) {
+        const double slopes[3] = {profile.slope[0].q[v], profile.slope[1].q[v],
+                                  profile.slope[2].q[v]};
+        change.q[v] = cell.q[v] - dot_axes(travel, slopes);
+    }
+    const double expansion = dot_axes(courant, stretch);
+    const double volume = reciprocal(cell.q[DENSITY]);
+    profile.centre.q[DENSITY] = multiply_add(-expansion, cell.q[DENSITY], change.q[DENSITY]);
+    profile.centre.q[PRESSURE] =
+        multiply_add(-expansion, law->gamma * cell.q[PRESSURE], change.q[PRESSURE]);
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        profile.centre.q[VELOCITY + axis] = multiply_add(
+            -courant[axis] * volume, profile.slope[axis].q[PRESSURE], change.q[VELOCITY + axis]);
+        profile.calm[axis] = shock[(axis + 1) % 3] | shock[(axis + 2) % 3] ? -1 : 1;
+    }
+    profile = keep_positive(profile, DENSITY, cell.q[DENSITY]);
+    return keep_positive(profile, PRESSURE, cell.q[PRESSURE]);
+}
+
+KERNEL_FUNCTION Profile accelerate(Profile profile, Triple pull, double half_dt) {
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        profile.centre.q[VELOCITY + axis] =
+            multiply_add(half_dt, pull.value[axis], profile.centre.q[VELOCITY + axis]);
+    }
+    return profile;
+}
+
+// The state on the lower (`side` -1) or upper (1) face. `axis` must be a constant.
+KERNEL_FUNCTION GasVector face_state(Profile profile, int axis, double side) {
+    GasVector face;
+    UNROLL
+    for (int v = 0; v < GAS_VARIABLES; v++) {
+        face.q[v] = profile.centre.q[v] + side * profile.slope[axis].q[v];
+    }
+    face.q[DENSITY] *= profile.calm[axis];
+    return face;
+}

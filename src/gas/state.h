@@ -1,0 +1,106 @@
+// The state of an ideal gas in a cell, and the field of it that other modules may change.
+#pragma once
+
+#include "core/grid.h"
+
+// Conserved: density, momentum, total energy. Primitive: density, velocity, pressure.
+enum { DENSITY = 0, MOMENTUM = 1, VELOCITY = 1, ENERGY = 4, PRESSURE = 4, GAS_VARIABLES = 5 };
+
+// A state of either kind, a slope or a flux.
+typedef struct {
+    double q[GAS_VARIABLES];
+} GasVector;
+
+typedef struct {
+    double gamma;
+    double gamma_less_one;
+    double energy_per_pressure; // 1 / (gamma - 1)
+    double inverse_spacing[3];  // 0 on an unused axis
+} GasLaw;
+
+// Conserved variables as five arrays, over the brick and its ghost cells.
+typedef struct {
+    double *values;
+    Layout layout;
+    GasLaw law;
+    uint64_t *fastest; // gauge: whoever changes a cell raises it to the cell's signal_rate()
+} GasField;
+
+// An acceleration at cell centres, over the same cells. A component that does not vary along an
+// axis has stride 0 there, and one that is zero has no values.
+typedef struct {
+    double *values[3];
+    Layout layout[3];
+} GasPull;
+
+KERNEL_FUNCTION GasVector gas_load(const double *values, int64_t size, int64_t index) {
+    GasVector state;
+    UNROLL
+    for (int v = 0; v < GAS_VARIABLES; v++) {
+        state.q[v] = values[v * size + index];
+    }
+    return state;
+}
+
+KERNEL_FUNCTION void gas_store(double *values, int64_t size, int64_t index, GasVector state) {
+    UNROLL
+    for (int v = 0; v < GAS_VARIABLES; v++) {
+        values[v * size + index] = state.q[v];
+    }
+}
+
+// Sums over the axes take x and y alike, with no fused operation between them, so that a flow that
+// is symmetric under their exchange stays so to the last bit.
+KERNEL_FUNCTION double dot_axes(const double a[3], const double b[3]) {
+    return multiply_add(a[2], b[2], a[0] * b[0] + a[1] * b[1]);
+}
+
+// Energies are per volume.
+KERNEL_FUNCTION double kinetic_energy(GasVector conserved) {
+    const double *momentum = &conserved.q[MOMENTUM];
+    return 0.5 * dot_axes(momentum, momentum) * reciprocal(conserved.q[DENSITY]);
+}
+
+KERNEL_FUNCTION double thermal_energy(GasVector conserved) {
+    return conserved.q[ENERGY] - kinetic_energy(conserved);
+}
+
+KERNEL_FUNCTION GasVector primitive_of(GasVector conserved, const GasLaw *law) {
+    const double volume = reciprocal(conserved.q[DENSITY]);
+    const GasVector primitive = {
+        {conserved.q[DENSITY], conserved.q[MOMENTUM] * volume, conserved.q[MOMENTUM + 1] * volume,
+         conserved.q[MOMENTUM + 2] * volume, law->gamma_less_one * thermal_energy(conserved)}};
+    return primitive;
+}
+
+KERNEL_FUNCTION GasVector conserved_of(GasVector primitive, const GasLaw *law) {
+    const double density = primitive.q[DENSITY];
+    const double *velocity = &primitive.q[VELOCITY];
+    const GasVector conserved = {{density, density * velocity[0], density * velocity[1],
+                                  density * velocity[2],
+                                  law->energy_per_pressure * primitive.q[PRESSURE] +
+                                      0.5 * density * dot_axes(velocity, velocity)}};
+    return conserved;
+}
+
+// Positive and finite; false for a NaN.
+KERNEL_FUNCTION bool is_physical(double density, double thermal) {
+    return (density > 0) & (thermal > 0) & (density + thermal < INFINITY);
+}
+
+KERNEL_FUNCTION double sound_speed(double density, double pressure, const GasLaw *law) {
+    return root_of_ratio(law->gamma * pressure, density);
+}
+
+// The most cells that a wave crosses in unit time, along any axis.
+KERNEL_FUNCTION double signal_rate(GasVector conserved, double thermal, const GasLaw *law) {
+    const double volume = reciprocal(conserved.q[DENSITY]);
+    const double sound = sound_speed(conserved.q[DENSITY], law->gamma_less_one * thermal, law);
+    double rates[3];
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        rates[axis] = multiply_add(fabs(conserved.q[MOMENTUM + axis]), volume, sound) *
+                      law->inverse_spacing[axis];
+    }
+    return greater(greater(rates[0], rates[1]), rates[2]);
+}

@@ -1,0 +1,184 @@
+// What one step of the gas is given, and what happens to a cell once its fluxes are known. The
+// three drivers (plain, CPU and GPU) share every formula, and give each cell the same bits.
+#pragma once
+
+#include "core/exact_sum.h"
+#include "gas/cooling.h"
+#include "gas/reconstruction.h"
+#include "gas/riemann.h"
+
+enum { GAS_GHOSTS = 2 };
+
+// Cumulative, and per cell volume. The first four arise inside cells.
+enum {
+    TALLY_COOLED,
+    TALLY_GRAVITY_WORK,
+    TALLY_FLOORED_MASS,
+    TALLY_FLOORED_ENERGY,
+    CELL_TALLIES,
+    TALLY_LEFT_MASS = CELL_TALLIES,
+    TALLY_LEFT_ENERGY,
+    GAS_TALLIES
+};
+
+// Floors are 0 and the ceiling is infinite where the input sets none.
+typedef struct {
+    bool any;
+    double density;
+    double thermal;        // per volume
+    double least_specific; // thermal energy per mass
+    double most_specific;
+} GasLimits;
+
+// What the kernels of a step tell the host.
+typedef struct {
+    uint64_t marked;         // the latest round that has cells to mend
+    uint64_t beyond_mending; // the complement of the first such cell's number
+    int64_t listed;
+} GasReport;
+
+typedef struct {
+    GasField old;
+    double *next; // laid out alike
+    Grid grid;
+    double dt;
+    double courant[3];      // dt/dx; 0 on an unused axis
+    int outflow_face[3][2]; // the index of the cell above each outflow face; else INT32_MIN
+    bool pulled;
+    GasPull pull;
+    Cooling cooling;
+    double kelvin_per_specific; // T for unit thermal energy per mass
+    GasLimits limits;
+    ExactSum *tallies;
+    uint8_t *marks; // the round of mending in which a cell's faces turned first order; else 0
+    GasReport *report;
+} GasStep;
+
+// A cell at the end of its step.
+typedef struct {
+    GasVector state;
+    double thermal;
+    double tally[CELL_TALLIES];
+} Outcome;
+
+// Whether a driver has anything to do besides the fluxes.
+KERNEL_FUNCTION bool has_sources(const GasStep *step) {
+    return step->pulled || step->cooling.kind != COOLING_NONE || step->limits.any;
+}
+
+KERNEL_FUNCTION Triple pull_at(const GasPull *pull, const int cell[3]) {
+    Triple here;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        here.value[axis] =
+            pull->values[axis] ? pull->values[axis][layout_index(&pull->layout[axis], cell)] : 0;
+    }
+    return here;
+}
+
+// An outflow face lets nothing in: against an inward flux it only pushes. `face` is the index of
+// the cell above it.
+KERNEL_FUNCTION GasVector seal(const GasStep *step, GasVector flux, int axis, int face) {
+    const bool lower = face == step->outflow_face[axis][0];
+    if (lower || face == step->outflow_face[axis][1]) {
+        const bool inward = lower ? flux.q[DENSITY] > 0 : flux.q[DENSITY] < 0;
+        UNROLL
+        for (int v = 0; v < GAS_VARIABLES; v++) {
+            flux.q[v] = inward && v != MOMENTUM + axis ? 0 : flux.q[v];
+        }
+    }
+    return flux;
+}
+
+// What a cell loses through its x and y faces, from the differences of their fluxes.
+KERNEL_FUNCTION double loss_in_plane(const double courant[3], double x_change, double y_change) {
+    return courant[0] * x_change + courant[1] * y_change;
+}
+
+KERNEL_FUNCTION double after_fluxes(const double courant[3], double old, double in_plane,
+                                    double z_change) {
+    return old - multiply_add(courant[2], z_change, in_plane);
+}
+
+KERNEL_FUNCTION Outcome outcome_of(GasVector state) {
+    const Outcome outcome = {state, thermal_energy(state), {0, 0, 0, 0}};
+    return outcome;
+}
+
+// Gravity by the trapezoidal rule, under which free fall leaves the thermal energy alone.
+KERNEL_FUNCTION Outcome outcome_with_pull(GasVector old, GasVector state, Triple pull, double dt) {
+    const double impulse = 0.5 * dt * (old.q[DENSITY] + state.q[DENSITY]);
+    double carried[3];
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        state.q[MOMENTUM + axis] =
+            multiply_add(impulse, pull.value[axis], state.q[MOMENTUM + axis]);
+        carried[axis] = old.q[MOMENTUM + axis] + state.q[MOMENTUM + axis];
+    }
+    const double before = state.q[ENERGY];
+    state.q[ENERGY] = multiply_add(0.5 * dt, dot_axes(carried, pull.value), before);
+    Outcome outcome = outcome_of(state);
+    outcome.tally[TALLY_GRAVITY_WORK] = state.q[ENERGY] - before;
+    return outcome;
+}
+
+KERNEL_FUNCTION bool outcome_is_physical(Outcome outcome) {
+    return is_physical(outcome.state.q[DENSITY], outcome.thermal);
+}
+
+KERNEL_FUNCTION Outcome cool(const GasStep *step, Outcome outcome) {
+    const double density = outcome.state.q[DENSITY];
+    const double kelvin_per_thermal = step->kelvin_per_specific * reciprocal(density);
+    const double change =
+        cooling_change(&step->cooling, density, outcome.thermal * kelvin_per_thermal, step->dt);
+    const double gain = change * reciprocal(kelvin_per_thermal);
+    const double before = outcome.state.q[ENERGY];
+    outcome.thermal += gain;
+    outcome.state.q[ENERGY] += gain;
+    outcome.tally[TALLY_COOLED] = before - outcome.state.q[ENERGY];
+    return outcome;
+}
+
+// Raising the density keeps the momentum and the heat, except in a cell that had no mass left.
+KERNEL_FUNCTION Outcome apply_limits(const GasLimits *limits, Outcome outcome) {
+    const GasVector before = outcome.state;
+    const double density = greater(limits->density, before.q[DENSITY]);
+    const bool empty = before.q[DENSITY] <= 0;
+    const double least = greater(limits->thermal, limits->least_specific * density);
+    const double heat = empty ? 0 : outcome.thermal;
+    const double thermal = greater(least, lesser(limits->most_specific * density, heat));
+    if (density > before.q[DENSITY] || thermal < outcome.thermal || thermal > outcome.thermal) {
+        outcome.state.q[DENSITY] = density;
+        UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            outcome.state.q[MOMENTUM + axis] = empty ? 0 : before.q[MOMENTUM + axis];
+        }
+        outcome.thermal = thermal;
+        outcome.state.q[ENERGY] = thermal + kinetic_energy(outcome.state);
+        outcome.tally[TALLY_FLOORED_MASS] += density - before.q[DENSITY];
+        outcome.tally[TALLY_FLOORED_ENERGY] += outcome.state.q[ENERGY] - before.q[ENERGY];
+    }
+    return outcome;
+}
+
+// Cooling and limits, for a cell that is physical.
+KERNEL_FUNCTION Outcome settle(const GasStep *step, Outcome outcome) {
+    if (step->cooling.kind != COOLING_NONE) {
+        outcome = cool(step, outcome);
+    }
+    return step->limits.any ? apply_limits(&step->limits, outcome) : outcome;
+}
+
+// Leaves a cell to be mended in `round`. It counts in no tally until then.
+KERNEL_FUNCTION void mark_cell(const GasStep *step, int64_t index, int round) {
+    step->marks[index] = (uint8_t)round;
+    atomic_raise(&step->report->marked, (uint64_t)round);
+}
+
+// The tuned drivers add up a cell's tallies along z to the end of its tile, which is the same run
+// of cells on any ranks. So the boxes that they are given begin and end on tiles in z.
+void gas_sweep_cpu(const GasStep *step, Box box);
+GPU_ONLY void gas_sweep_gpu(const GasStep *step, Box box);
+
+// The cells that one block of the GPU's driver updates in x and y.
+enum { SWEEP_COLUMNS = 30, SWEEP_ROWS = 14 };

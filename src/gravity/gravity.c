@@ -1,0 +1,313 @@
+#include "gravity/gravity.h"
+
+#include "core/device.h"
+#include "core/memory.h"
+#include "gas/gas.h"
+#include "gravity/external_kernels.h"
+#include "gravity/mutual.h"
+#include "input/input.h"
+#include "mpi/gauges.h"
+#include "mpi/ranks.h"
+
+#include <stdlib.h>
+
+static const Key gravity_keys[] = {
+    {"external", KEY_FIELD, SHAPE_TRIPLE, .timed = true,
+     .help = "an acceleration of gas and particles; or give potential"},
+    {"potential", KEY_FIELD, .timed = true, .help = "an external potential"},
+    {"mutual", KEY_CHOICE, .fallback = "none", .choices = "none tree direct",
+     .planned_choices = "mesh", .help = "how the particles' pull on each other is summed"},
+    {"gas", KEY_CHOICE, .choices = "false", .planned_choices = "true",
+     .help = "whether the gas is a source"},
+    {"constant", KEY_NUMBER, .range = RANGE_POSITIVE,
+     .help = "G for mutual gravity; by default its value in the units, or 1 without them"},
+    {"softening", KEY_NUMBER, .fallback = "0", .range = RANGE_NOT_NEGATIVE,
+     .help = "the Plummer length of mutual gravity"},
+    {"tolerance", KEY_NUMBER, .range = RANGE_POSITIVE, .help = "the tree's accuracy"},
+    {"opening_angle", KEY_NUMBER, .range = RANGE_POSITIVE, .help = "the tree's widest angle"},
+    {"images", KEY_PLANNED},
+    {0},
+};
+
+static const Key gravity_section = {"gravity", KEY_SECTION, .keys = gravity_keys,
+                                    .help = "external gravity, and gravity between particles"};
+
+enum { STRONGEST_ON_GAS, FAULTY_CELL, STRONGEST_ON_PARTICLES, FAULTY_PARTICLE, GAUGES };
+
+struct Gravity {
+    World *world;
+    const Input *external_node; // or NULL
+    ExternalField external;
+    Gas *gas;
+    GasPull pull;
+    double strongest_on_gas; // |g| / dx, as last filled
+    Particles *particles;
+    Mutual *mutual;
+    double length; // a particle's step is limited by sqrt(length / |a|); 0 for no limit
+    bool has_potential;
+    uint64_t *gauges;
+    ExactSum *energy;
+};
+
+static const ColumnRequest acceleration_column = {"acceleration", {.length = 1, .time = -2}, 3};
+static const ColumnRequest potential_column = {"potential", {.length = 2, .time = -2}, 1};
+
+static int set_count(const Gravity *gravity) {
+    return gravity->particles ? particles_set_count(gravity->particles) : 0;
+}
+
+static const Field *field_behind(const Gravity *gravity, int axis) {
+    const ExternalField *external = &gravity->external;
+    return external->from_potential ? &external->potential : &external->component[axis];
+}
+
+static bool pulls_gas(const Gravity *gravity, int axis) {
+    const Field *field = field_behind(gravity, axis);
+    if (!gravity->gas) {
+        return false;
+    }
+    if (gravity->external.from_potential) {
+        return field->uses & 1U << axis && grid_uses_axis(&gravity->world->grid, axis);
+    }
+    return field->code || field->constant != 0;
+}
+
+// A component is stored only along the axes that it varies on. Its own is always one, since it
+// changes sign beyond a wall.
+static Layout pull_layout(const Gravity *gravity, int axis, Box brick) {
+    const unsigned uses = field_behind(gravity, axis)->uses;
+    Box box = gas_stored_cells(&gravity->world->grid, brick);
+    bool varies[3];
+    for (int along = 0; along < 3; along++) {
+        varies[along] = along == axis || uses & (1U << along | FIELD_USES_DRAWS);
+        box.upper[along] = varies[along] ? box.upper[along] : box.lower[along] + 1;
+    }
+    Layout layout = box_layout(box);
+    for (int along = 0; along < 3; along++) {
+        layout.stride[along] *= varies[along];
+    }
+    return layout;
+}
+
+static void fill_pull(Gravity *gravity, double time) {
+    for (int axis = 0; axis < 3; axis++) {
+        if (gravity->pull.values[axis]) {
+            const ExternalOnCells fill = {gravity->external,
+                                          gravity->world->grid,
+                                          time,
+                                          axis,
+                                          gravity->pull.values[axis],
+                                          gravity->pull.layout[axis],
+                                          &gravity->gauges[STRONGEST_ON_GAS],
+                                          &gravity->gauges[FAULTY_CELL]};
+            external_fill_cells(fill.layout.box, &fill);
+        }
+    }
+}
+
+static bool changes_with_time(const Gravity *gravity) {
+    return (field_behind(gravity, 0)->uses | field_behind(gravity, 1)->uses |
+            field_behind(gravity, 2)->uses) &
+           FIELD_USES_TIME;
+}
+
+void gravity_pull_gas(Gravity *gravity) {
+    if (changes_with_time(gravity)) {
+        fill_pull(gravity, gravity->world->clock.time + 0.5 * gravity->world->clock.dt);
+    }
+}
+
+static ExternalOnParticles on_particles(const Gravity *gravity, int index, double time) {
+    ParticleSet *set = particles_set(gravity->particles, index);
+    ExternalOnParticles args = {.field = gravity->external,
+                                .grid = gravity->world->grid,
+                                .time = time,
+                                .add = gravity->mutual,
+                                .view = particle_set_view(set),
+                                .strongest = &gravity->gauges[STRONGEST_ON_PARTICLES],
+                                .fault = &gravity->gauges[FAULTY_PARTICLE],
+                                .energy = gravity->energy};
+    for (int axis = 0; axis < 3; axis++) {
+        args.acceleration[axis] =
+            particle_set_column(set, particle_set_add_column(set, acceleration_column), axis);
+    }
+    if (gravity->has_potential) {
+        args.potential =
+            particle_set_column(set, particle_set_add_column(set, potential_column), 0);
+    }
+    return args;
+}
+
+void gravity_accelerate(Gravity *gravity) {
+    if (gravity->mutual) {
+        mutual_accelerate(gravity->mutual);
+    }
+    const Clock *clock = &gravity->world->clock;
+    for (int set = 0; set < set_count(gravity); set++) {
+        const ExternalOnParticles args = on_particles(gravity, set, clock->time + clock->dt);
+        external_pull_particles(args.view.slots, &args);
+    }
+}
+
+static void measure_energy(void *owner, double *energy) {
+    const Gravity *gravity = owner;
+    exact_sums_clear(gravity->energy, 1);
+    for (int set = 0; set < set_count(gravity); set++) {
+        const ExternalOnParticles args = on_particles(gravity, set, gravity->world->clock.time);
+        gravity_sum_energy(args.view.slots, &args);
+    }
+    ranks_total(gravity->energy, 1, energy);
+}
+
+static void read_external(Gravity *gravity, const Input *section) {
+    const Input *components = input_get(section, "external");
+    const Input *potential = input_get(section, "potential");
+    if (components && potential) {
+        input_fail(potential, "give one of `external` and `potential`, not both");
+    }
+    gravity->external_node = potential ? potential : components;
+    gravity->external.from_potential = potential;
+    if (potential) {
+        gravity->external.potential = input_field(potential);
+    }
+    for (int axis = 0; axis < input_count(components); axis++) {
+        gravity->external.component[axis] = input_field(input_item(components, axis));
+    }
+}
+
+static void read_mutual(Gravity *gravity, const Input *section) {
+    const Input *node = input_get(section, "mutual");
+    const Grid *grid = &gravity->world->grid;
+    if (strcmp(input_text(node), "none") == 0) {
+        gravity->length = INFINITY;
+        for (int axis = 0; axis < 3; axis++) {
+            if (grid_uses_axis(grid, axis)) {
+                gravity->length = lesser(gravity->length, grid->spacing[axis]);
+            }
+        }
+        return;
+    }
+    if (set_count(gravity) == 0) {
+        input_fail(node, "acts between particles, and there are none; gas has no self-gravity in "
+                         "this version");
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        if (grid_uses_axis(grid, axis) && grid_is_periodic(grid, axis)) {
+            input_fail(node,
+                       "has open boundaries, but the %c axis is periodic; set domain.boundary "
+                       "to outflow or reflecting (gravity.images is not available in this "
+                       "version)",
+                       "xyz"[axis]);
+        }
+    }
+    gravity->length = input_number(input_get(section, "softening"));
+    const Input *steps = input_get(input_get(gravity->world->input, "time"), "steps");
+    const bool moves = !steps || input_integer(steps) > 0;
+    if (gravity->length == 0 && moves && !gravity->world->clock.dt_bounded) {
+        input_fail(node,
+                   "with no softening nothing limits the step; set gravity.softening, time.dt "
+                   "or time.max_dt");
+    }
+    gravity->mutual = mutual_create(gravity->world, section, gravity->particles);
+}
+
+static void *gravity_create(World *world, const Input *section) {
+    Gravity *gravity = host_allocate(1, sizeof *gravity);
+    gravity->world = world;
+    gravity->gas = world_find(world, &gas_module);
+    gravity->particles = world_find(world, &particles_module);
+    read_external(gravity, section);
+    read_mutual(gravity, section);
+    gravity->has_potential =
+        set_count(gravity) > 0 && (gravity->mutual || gravity->external.from_potential);
+    for (int index = 0; index < set_count(gravity); index++) {
+        ParticleSet *set = particles_set(gravity->particles, index);
+        particle_set_add_column(set, acceleration_column);
+        if (gravity->has_potential) {
+            particle_set_add_column(set, potential_column);
+        }
+    }
+    if (gravity->has_potential) {
+        static const char *const columns[] = {"gravity_energy"};
+        catalog_add_history(&world->catalog,
+                            (HistoryProduct){"", columns, 1, measure_energy, gravity});
+    }
+    return gravity;
+}
+
+static int64_t gravity_memory_needed(const void *self) {
+    const Gravity *gravity = self;
+    const Box brick = decomposition_largest_brick(&gravity->world->decomposition);
+    int64_t bytes = gravity->mutual ? mutual_memory_needed(gravity->mutual) : 0;
+    for (int axis = 0; axis < 3; axis++) {
+        if (pulls_gas(gravity, axis)) {
+            bytes += pull_layout(gravity, axis, brick).size * (int64_t)sizeof(double);
+        }
+    }
+    return bytes;
+}
+
+static void gravity_start(void *self) {
+    Gravity *gravity = self;
+    gravity->gauges = gauges_create(GAUGES);
+    gravity->energy = exact_sums_create(1);
+    for (int axis = 0; axis < 3; axis++) {
+        if (pulls_gas(gravity, axis)) {
+            const Layout layout = pull_layout(gravity, axis, gravity->world->grid.brick);
+            gravity->pull.layout[axis] = layout;
+            gravity->pull.values[axis] = device_allocate(layout.size, sizeof(double));
+        }
+    }
+    fill_pull(gravity, gravity->world->clock.time);
+    if (gravity->gas) {
+        gas_set_pull(gravity->gas, gravity->pull);
+    }
+    gravity_accelerate(gravity);
+}
+
+// Before the first step it is the input that is at fault.
+static void check_faults(const Gravity *gravity) {
+    const World *world = gravity->world;
+    const uint64_t cell_fault = gauge_bits(&gravity->gauges[FAULTY_CELL]);
+    const uint64_t particle_fault = gauge_bits(&gravity->gauges[FAULTY_PARTICLE]);
+    if (!cell_fault && !particle_fault) {
+        return;
+    }
+    int cell[3];
+    box_cell(grid_box(&world->grid), cell_fault ? (int64_t)~cell_fault : 0, cell);
+    const char *victim = cell_fault ? grid_describe_cell(&world->grid, cell)
+                                    : text_format("particle %lu", ~particle_fault);
+    const Input *node = gravity->external_node;
+    fail_together(world->clock.step == 0 ? STATUS_BAD_INPUT : STATUS_FAILED,
+                  "%s: the pull on %s is not a finite number at step %ld",
+                  input_where(node ? node : input_get(world->input, "gravity")), victim,
+                  world->clock.step);
+}
+
+static StepLimit gravity_review(void *self) {
+    Gravity *gravity = self;
+    check_faults(gravity);
+    if (gravity->world->clock.step == 0 || changes_with_time(gravity)) {
+        gravity->strongest_on_gas = gauge_magnitude(&gravity->gauges[STRONGEST_ON_GAS]);
+    }
+    const double strongest = gauge_magnitude(&gravity->gauges[STRONGEST_ON_PARTICLES]);
+    const double on_particles = gravity->length > 0 ? strongest / gravity->length : 0;
+    const double fall_time = 1 / sqrt(greater(on_particles, gravity->strongest_on_gas));
+    return (StepLimit){gravity->world->clock.cfl * fall_time, INFINITY, "the strongest gravity"};
+}
+
+static void gravity_destroy(void *self) {
+    Gravity *gravity = self;
+    if (gravity->mutual) {
+        mutual_destroy(gravity->mutual);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        device_release(gravity->pull.values[axis]);
+    }
+    exact_sums_destroy(gravity->energy);
+    free(gravity);
+}
+
+const Module gravity_module = {
+    "gravity",     &gravity_section, gravity_create, gravity_memory_needed,
+    gravity_start, gravity_review,   gravity_destroy};

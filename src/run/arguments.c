@@ -1,0 +1,106 @@
+#include "run/arguments.h"
+
+#include "core/error.h"
+
+#include <getopt.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+const char arguments_usage[] =
+    "usage: mpirun -n RANKS starsilt INPUT [key.path=value ...] [options]\n"
+    "\n"
+    "  key.path=value          overrides the file; the value is YAML, and null removes the key\n"
+    "  --backend auto|cpu|gpu  auto takes a GPU if every rank has one\n"
+    "  --check [--ranks N]     prints the resolved input, the bricks and the memory; runs nothing\n"
+    "  --help [SECTION]        this text, or the keys of one section of the input\n"
+    "  --version\n"
+    "\n"
+    "Exit status: 0 finished, 1 failed while running, 2 bad input.\n";
+
+// Above any character, so that getopt's optopt tells a short option from these.
+enum { BACKEND = 256, CHECK, RANKS, HELP, VERSION, PLANNED };
+
+static const struct option options[] = {
+    {"backend", required_argument, NULL, BACKEND},
+    {"check", no_argument, NULL, CHECK},
+    {"ranks", required_argument, NULL, RANKS},
+    {"help", no_argument, NULL, HELP},
+    {"version", no_argument, NULL, VERSION},
+    {"restart", optional_argument, NULL, PLANNED},
+    {"wall-time", optional_argument, NULL, PLANNED},
+    {"overwrite", no_argument, NULL, PLANNED},
+    {0},
+};
+
+static BackendChoice parse_backend(const char *text) {
+    static const char *const names[] = {"auto", "cpu", "gpu"};
+    for (BackendChoice choice = BACKEND_AUTO; choice <= BACKEND_GPU; choice++) {
+        if (strcmp(text, names[choice]) == 0) {
+            return choice;
+        }
+    }
+    fail_together(STATUS_BAD_INPUT, "--backend is auto, cpu or gpu, not '%s'", text);
+}
+
+static int parse_ranks(const char *text) {
+    char *end;
+    const long count = strtol(text, &end, 10);
+    if (*end || count < 1 || count > INT_MAX) {
+        fail_together(STATUS_BAD_INPUT, "--ranks takes a positive whole number, not '%s'", text);
+    }
+    return (int)count;
+}
+
+static void parse_options(Arguments *arguments, int argc, char **argv) {
+    for (int index, option; (option = getopt_long(argc, argv, ":h", options, &index)) != -1;) {
+        switch (option) {
+        case BACKEND:
+            arguments->backend = parse_backend(optarg);
+            break;
+        case CHECK:
+            arguments->check = true;
+            break;
+        case RANKS:
+            arguments->ranks = parse_ranks(optarg);
+            break;
+        case 'h':
+        case HELP:
+            arguments->help = true;
+            break;
+        case VERSION:
+            arguments->version = true;
+            break;
+        case PLANNED:
+            fail_together(STATUS_BAD_INPUT, "--%s is not available in this version",
+                          options[index].name);
+        case ':':
+            fail_together(STATUS_BAD_INPUT, "%s needs a value", argv[optind - 1]);
+        default:
+            if (optopt > 0 && optopt < BACKEND) {
+                fail_together(STATUS_BAD_INPUT, "unknown option -%c; see --help", optopt);
+            }
+            fail_together(STATUS_BAD_INPUT, "unknown option %s; see --help", argv[optind - 1]);
+        }
+    }
+}
+
+Arguments arguments_parse(int argc, char **argv) {
+    Arguments arguments = {0};
+    parse_options(&arguments, argc, argv);
+    const char *first = optind < argc ? argv[optind] : NULL;
+    if (arguments.help || arguments.version) {
+        arguments.help_section = first;
+        return arguments;
+    }
+    if (!first) {
+        fail_together(STATUS_BAD_INPUT, "no input file\n%s", arguments_usage);
+    }
+    if (arguments.ranks > 0 && !arguments.check) {
+        fail_together(STATUS_BAD_INPUT, "--ranks goes with --check; a run has mpirun's ranks");
+    }
+    arguments.input = first;
+    arguments.overrides = argv + optind + 1;
+    arguments.override_count = argc - optind - 1;
+    return arguments;
+}

@@ -1,0 +1,116 @@
+#include "run/domain.h"
+
+#include "input/input.h"
+
+// With no field on the grid, its cells only sort the particles.
+enum { DEFAULT_CELLS = 64, MOST_CELLS = 1 << 30 };
+
+// Far beyond any machine, and low enough that no count of cells or bytes overflows.
+static const double most_cells_in_all = 1e15;
+
+static const Key domain_keys[] = {
+    {"cells", KEY_INTEGER, SHAPE_TRIPLE, .range = RANGE_POSITIVE, .most = MOST_CELLS,
+     .help = "cells along each axis, 1 on an unused one; may be left out when there is no gas"},
+    {"lower", KEY_NUMBER, SHAPE_TRIPLE, .fallback = "[0, 0, 0]", .help = "the box's lower corner"},
+    {"upper", KEY_NUMBER, SHAPE_TRIPLE, .fallback = "[1, 1, 1]", .help = "the box's upper corner"},
+    // In the order of Boundary.
+    {"boundary", KEY_CHOICE, SHAPE_PER_FACE, .fallback = "periodic",
+     .choices = "periodic reflecting outflow inflow",
+     .help = "for all faces, or for each axis, as a name or a [lower, upper] pair"},
+    {"tile", KEY_INTEGER, SHAPE_PER_AXIS, .fallback = "8", .range = RANGE_POSITIVE,
+     .most = MOST_CELLS,
+     .help = "cells along a tile, the unit that ranks own and particles sort by"},
+    {"ranks", KEY_INTEGER, SHAPE_TRIPLE, .range = RANGE_POSITIVE, .most = MOST_CELLS,
+     .help = "bricks along each axis; chosen when left out"},
+    {"solid", KEY_PLANNED},
+    {"window", KEY_PLANNED},
+    {0},
+};
+
+const Key domain_section = {"domain", KEY_SECTION, .required = true, .keys = domain_keys,
+                            .help = "the box, its grid and its boundaries"};
+
+static void read_axis(Grid *grid, const Input *section, int axis) {
+    const char name = "xyz"[axis];
+    const Input *cells = input_get(section, "cells");
+    const Input *upper = input_get(section, "upper");
+    const Input *tile = input_get(section, "tile");
+    const Input *boundary = input_get(section, "boundary");
+    grid->cells[axis] = cells ? (int)input_integer(input_item(cells, axis)) : DEFAULT_CELLS;
+    grid->lower[axis] = input_number(input_item(input_get(section, "lower"), axis));
+    grid->upper[axis] = input_number(input_item(upper, axis));
+    grid->spacing[axis] = (grid->upper[axis] - grid->lower[axis]) / grid->cells[axis];
+    if (!(grid->spacing[axis] > 0 && isfinite(grid->spacing[axis]))) {
+        input_fail(upper, "%c = %g must lie above domain.lower's %g", name, grid->upper[axis],
+                   grid->lower[axis]);
+    }
+    grid->tile[axis] =
+        (int)lesser_integer(input_integer(input_item(tile, axis)), grid->cells[axis]);
+    if (!grid_uses_axis(grid, axis)) {
+        return;
+    }
+    if (grid->tile[axis] < 2) {
+        input_fail(tile, "a tile must be at least 2 cells along %c, to fill a ghost zone", name);
+    }
+    Boundary *faces = grid->boundary[axis];
+    for (int side = 0; side < 2; side++) {
+        faces[side] = (Boundary)input_choice(input_item(boundary, 2 * axis + side));
+    }
+    if ((faces[0] == BOUNDARY_PERIODIC) != (faces[1] == BOUNDARY_PERIODIC)) {
+        input_fail(boundary, "the %c axis must be periodic at both ends or at neither", name);
+    }
+}
+
+static void read_ranks(const Grid *grid, const Input *node, int count, int ranks[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        ranks[axis] = (int)input_integer(input_item(node, axis));
+        if (ranks[axis] > decomposition_most_ranks(grid, axis)) {
+            input_fail(node,
+                       "%d ranks along %c are more than its %d whole tiles allow; use fewer, "
+                       "or a smaller domain.tile",
+                       ranks[axis], "xyz"[axis], decomposition_most_ranks(grid, axis));
+        }
+    }
+    if ((int64_t)ranks[0] * ranks[1] * ranks[2] != count) {
+        input_fail(node, "%d x %d x %d bricks need %ld ranks, but there are %d", ranks[0], ranks[1],
+                   ranks[2], (int64_t)ranks[0] * ranks[1] * ranks[2], count);
+    }
+}
+
+static void choose_ranks(const Grid *grid, const Input *section, int count, int ranks[3]) {
+    if (decomposition_choose(grid, count, ranks)) {
+        return;
+    }
+    const int most[3] = {decomposition_most_ranks(grid, 0), decomposition_most_ranks(grid, 1),
+                         decomposition_most_ranks(grid, 2)};
+    int fewer = (int)lesser_integer(count, (int64_t)most[0] * most[1] * most[2]);
+    while (!decomposition_choose(grid, fewer, ranks)) {
+        fewer--;
+    }
+    const Input *cells = input_get(section, "cells");
+    input_fail(
+        cells ? cells : section,
+        "%d ranks are more than the tiles allow: %d x %d x %d whole tiles cannot be cut into "
+        "so many bricks; use %d rank%s, more cells or a smaller domain.tile",
+        count, most[0], most[1], most[2], fewer, fewer == 1 ? "" : "s");
+}
+
+void domain_read(World *world, const Input *section, int self, int count) {
+    Grid *grid = &world->grid;
+    for (int axis = 0; axis < 3; axis++) {
+        read_axis(grid, section, axis);
+    }
+    const double cells = (double)grid->cells[0] * grid->cells[1] * grid->cells[2];
+    if (cells > most_cells_in_all) {
+        input_fail(input_get(section, "cells"), "%.3g cells are more than the limit of %g", cells,
+                   most_cells_in_all);
+    }
+    int ranks[3];
+    if (input_get(section, "ranks")) {
+        read_ranks(grid, input_get(section, "ranks"), count, ranks);
+    } else {
+        choose_ranks(grid, section, count, ranks);
+    }
+    world->decomposition = decomposition_create(grid, ranks);
+    grid->brick = decomposition_brick(&world->decomposition, self);
+}

@@ -1,0 +1,9 @@
+// The input's `domain`: the grid, its boundaries, and its bricks.
+#pragma once
+
+#include "core/module.h"
+
+extern const Key domain_section;
+
+// Sets the world's grid and decomposition, for rank `self` of `count`.
+void domain_read(World *world, const Input *section, int self, int count);

@@ -1,0 +1,157 @@
+// The list of modules, and their lives.
+#include "run/simulation.h"
+
+#include "core/device.h"
+#include "core/memory.h"
+#include "gas/gas.h"
+#include "gravity/gravity.h"
+#include "input/input.h"
+#include "mpi/gauges.h"
+#include "mpi/ranks.h"
+#include "particles/particles.h"
+#include "run/domain.h"
+
+#include <stdlib.h>
+
+// Each may use those before it.
+static const Module *const modules[] = {&gas_module, &particles_module, &gravity_module};
+
+static const Key name_key = {"name", KEY_TEXT,
+                             .help = "the prefix of the output files; by default the file's stem"};
+
+static const Key planned[] = {
+    {"dipoles", KEY_PLANNED},  {"thermostat", KEY_PLANNED}, {"star_formation", KEY_PLANNED},
+    {"contacts", KEY_PLANNED}, {"drag", KEY_PLANNED},       {"species", KEY_PLANNED},
+    {"flow", KEY_PLANNED},     {"reactions", KEY_PLANNED},
+};
+
+enum { SECTIONS = LENGTH_OF(modules) + 4 + LENGTH_OF(planned) };
+
+static void list_sections(const Key *sections[SECTIONS]) {
+    *sections++ = &name_key;
+    *sections++ = &domain_section;
+    *sections++ = &time_section;
+    for (int i = 0; i < LENGTH_OF(modules); i++) {
+        *sections++ = modules[i]->section;
+    }
+    *sections++ = &output_section;
+    for (int i = 0; i < LENGTH_OF(planned); i++) {
+        *sections++ = &planned[i];
+    }
+}
+
+bool simulation_help(FILE *stream, const char *section) {
+    const Key *sections[SECTIONS];
+    list_sections(sections);
+    return input_help(stream, section, sections, SECTIONS);
+}
+
+static char *read_name(const Input *input, const char *path) {
+    const Input *node = input_get(input, "name");
+    if (node) {
+        const char *name = input_text(node);
+        if (!*name || strchr(name, '/')) {
+            input_fail(node, "starts the names of files, so it cannot be empty or hold a '/'; "
+                             "output.directory says where they go");
+        }
+        return text_format("%s", name);
+    }
+    const char *file = basename(path);
+    const char *dot = strrchr(file, '.');
+    return text_format("%.*s", (int)(dot && dot > file ? dot - file : (long)strlen(file)), file);
+}
+
+Simulation *simulation_create(const Arguments *arguments) {
+    const Key *sections[SECTIONS];
+    list_sections(sections);
+    Input *input = input_load(arguments->input, arguments->overrides, arguments->override_count,
+                              sections, SECTIONS);
+    Simulation *simulation = host_allocate(1, sizeof *simulation);
+    simulation->input = input;
+    simulation->name = read_name(input, arguments->input);
+    World *world = &simulation->world;
+    *world = (World){.name = simulation->name,
+                     .input = input,
+                     .seed = input_seed(input),
+                     .units = input_units(input)};
+    const bool planning = arguments->ranks > 0;
+    domain_read(world, input_get(input, "domain"), planning ? 0 : ranks_self(),
+                planning ? arguments->ranks : ranks_count());
+    simulation->schedule = schedule_read(&world->clock, input_get(input, "time"));
+    for (int i = 0; i < LENGTH_OF(modules); i++) {
+        const Input *section = input_get(input, modules[i]->section->name);
+        if (section) {
+            world->instances[world->module_count] = modules[i]->create(world, section);
+            world->modules[world->module_count++] = modules[i];
+        }
+    }
+    if (world->catalog.field_count + world->catalog.set_count == 0) {
+        input_fail(input, "there is nothing to simulate; add `gas` or `particles`");
+    }
+    simulation->output = output_create(world, input_get(input, "output"));
+    return simulation;
+}
+
+void simulation_destroy(Simulation *simulation) {
+    World *world = &simulation->world;
+    output_destroy(simulation->output);
+    for (int i = world->module_count - 1; i >= 0; i--) {
+        world->modules[i]->destroy(world->instances[i]);
+    }
+    gauges_release();
+    catalog_release(&world->catalog);
+    decomposition_release(&world->decomposition);
+    input_destroy(simulation->input);
+    free(simulation->name);
+    free(simulation);
+}
+
+static int64_t memory_needed(const Simulation *simulation) {
+    const World *world = &simulation->world;
+    int64_t bytes = output_memory_needed(simulation->output);
+    for (int i = 0; i < world->module_count; i++) {
+        bytes += world->modules[i]->memory_needed(world->instances[i]);
+    }
+    return bytes;
+}
+
+// As comments, so that the whole is an input file.
+void simulation_describe(const Simulation *simulation, FILE *stream) {
+    const World *world = &simulation->world;
+    char *resolved = input_resolved(simulation->input, (const char *const[]){NULL});
+    const int *ranks = world->decomposition.ranks;
+    const Box brick = decomposition_largest_brick(&world->decomposition);
+    fprintf(stream, "%s\n# ranks: %d, as %d x %d x %d bricks of at most %d x %d x %d cells\n",
+            resolved, ranks[0] * ranks[1] * ranks[2], ranks[0], ranks[1], ranks[2],
+            box_extent(brick, 0), box_extent(brick, 1), box_extent(brick, 2));
+    fprintf(stream, "# memory: %.3g GB on the fullest rank\n",
+            (double)memory_needed(simulation) / 1e9);
+    free(resolved);
+}
+
+static void check_memory(const Simulation *simulation) {
+    const int64_t needed = memory_needed(simulation);
+    const int64_t available = device->free_bytes();
+    char *own =
+        needed <= available
+            ? NULL
+            : text_format("the problem needs %.3g GB a rank, and %s has "
+                          "%.3g GB; use more ranks, or fewer cells or particles",
+                          (double)needed / 1e9, device->describe(), (double)available / 1e9);
+    const char *message = ranks_first_message(own, 0);
+    free(own);
+    if (message) {
+        const Input *domain = input_get(simulation->input, "domain");
+        const Input *cells = input_get(domain, "cells");
+        input_fail(cells ? cells : domain, "%s", message);
+    }
+}
+
+void simulation_start(Simulation *simulation) {
+    World *world = &simulation->world;
+    check_memory(simulation);
+    output_start(simulation->output);
+    for (int i = 0; i < world->module_count; i++) {
+        world->modules[i]->start(world->instances[i]);
+    }
+}
