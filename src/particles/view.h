@@ -3,15 +3,37 @@
 
 #include "core/grid.h"
 
+// Where each axis of a global cell lies in one word.
+typedef struct {
+    int shift[3];
+    uint32_t mask[3];
+} CellPacking;
+
 // A position is a global cell and an offset from its centre, in cells, in [-0.5, 0.5).
 typedef struct {
     int64_t slots;
     int64_t *id; // negative in an empty slot
-    int32_t *cell[3];
+    uint64_t *cell;
     double *offset[3];
     double *velocity[3];
     double *mass;
+    CellPacking packing;
+    // Tile t of the brick, with x varying fastest, fills tile_count[t] slots from tile_start[t] on.
+    const int64_t *tile_start;
+    const int64_t *tile_count;
 } ParticleView;
+
+KERNEL_FUNCTION uint64_t cell_pack(const CellPacking *packing, const int cell[3]) {
+    return (uint64_t)cell[0] << packing->shift[0] | (uint64_t)cell[1] << packing->shift[1] |
+           (uint64_t)cell[2] << packing->shift[2];
+}
+
+KERNEL_FUNCTION void cell_unpack(const CellPacking *packing, uint64_t packed, int cell[3]) {
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        cell[axis] = (int)(packed >> packing->shift[axis] & packing->mask[axis]);
+    }
+}
 
 // Other modules read places through these three, so that the store is free to change.
 KERNEL_FUNCTION bool particle_exists(const ParticleView *view, int64_t slot) {
@@ -20,9 +42,9 @@ KERNEL_FUNCTION bool particle_exists(const ParticleView *view, int64_t slot) {
 
 KERNEL_FUNCTION void particle_place(const ParticleView *view, int64_t slot, int cell[3],
                                     double offset[3]) {
+    cell_unpack(&view->packing, view->cell[slot], cell);
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        cell[axis] = view->cell[axis][slot];
         offset[axis] = view->offset[axis][slot];
     }
 }

@@ -1,0 +1,148 @@
+#include "input/particle_format.h"
+
+#include "core/memory.h"
+#include "mpi/ranks.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+// Text has no NUL; a binary file has one this early.
+enum { SNIFFED_BYTES = 512 };
+
+const char *const row_value_names[ROW_VALUES] = {"x",  "y",    "z",          "vx",    "vy",
+                                                 "vz", "mass", "birth_time", "radius"};
+
+static const Key unit_keys[] = {
+    {"length", KEY_NUMBER, .range = RANGE_POSITIVE, .help = "such as kpc"},
+    {"mass", KEY_NUMBER, .range = RANGE_POSITIVE, .help = "such as 1e10 Msun"},
+    {"time", KEY_NUMBER, .range = RANGE_POSITIVE,
+     .help = "default: length/velocity; else the run's or, in Tipsy, the one that makes G 1"},
+    {"velocity", KEY_NUMBER, .range = RANGE_POSITIVE, .help = "default: length/time"},
+    {0}};
+
+const Key particle_file_keys[] = {
+    {"path", KEY_PATH, .required = true, .help = "a CSV or Tipsy file"},
+    {"type", KEY_CHOICE, .choices = "gas dark star", .help = "Tipsy: this type alone, not all"},
+    {"bonsai_ids", KEY_BOOLEAN, .help = "Tipsy: ids are stored in place of the potentials"},
+    {"units", KEY_SECTION, .keys = unit_keys, .help = "the file's units, if not the run's"},
+    {"set", KEY_PLANNED, .help = "which set of a snapshot to take"},
+    {0}};
+
+ParticleRow particle_row_blank(void) {
+    ParticleRow row = {.id = ROW_HAS_NO_ID};
+    for (int i = 0; i < ROW_VALUES; i++) {
+        row.value[i] = NAN;
+    }
+    return row;
+}
+
+char *particle_file_offer(const ParticleFile *file, ParticleRow row) {
+    for (int i = 0; i < ROW_VALUES; i++) {
+        row.value[i] *= file->scale[i];
+        if (isinf(row.value[i])) {
+            return text_format("%s overflows in the run's units", row_value_names[i]);
+        }
+    }
+    return file->visit(file->context, &row);
+}
+
+static double number_or(const Input *map, const char *key, double fallback) {
+    const Input *node = input_get(map, key);
+    return node ? input_number(node) : fallback;
+}
+
+static void set_scales(ParticleFile *file, double gravity, bool is_tipsy) {
+    const Input *units = input_get(file->node, "units");
+    const double length = number_or(units, "length", 1);
+    const double mass = number_or(units, "mass", 1);
+    const bool natural = is_tipsy && input_count(units) > 0;
+    const double implied = natural ? length * sqrt(length / (gravity * mass)) : 1;
+    const double velocity =
+        number_or(units, "velocity", length / number_or(units, "time", implied));
+    for (int axis = 0; axis < 3; axis++) {
+        file->scale[ROW_POSITION + axis] = length;
+        file->scale[ROW_VELOCITY + axis] = velocity;
+    }
+    file->scale[ROW_MASS] = mass;
+    file->scale[ROW_RADIUS] = length;
+    file->scale[ROW_BIRTH_TIME] =
+        number_or(units, "time", input_get(units, "velocity") ? length / velocity : implied);
+}
+
+// Mapped, so that a rank touches only the header and its own slice. Returns NULL, or why not.
+static const char *map_file(ParticleFile *file) {
+    const int descriptor = open(file->path, O_RDONLY | O_NONBLOCK);
+    if (descriptor < 0) {
+        return strerror(errno);
+    }
+    const char *problem = NULL;
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
+        problem = "it is not a plain file";
+    } else if (status.st_size == 0) {
+        problem = "it is empty";
+    } else {
+        file->size = status.st_size;
+        file->bytes = mmap(NULL, (size_t)file->size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+        problem = file->bytes == MAP_FAILED ? strerror(errno) : NULL;
+    }
+    close(descriptor);
+    return problem;
+}
+
+static bool starts_with(const ParticleFile *file, const char *mark) {
+    return file->size >= (int64_t)strlen(mark) && memcmp(file->bytes, mark, strlen(mark)) == 0;
+}
+
+static void require_csv(const ParticleFile *file) {
+    if (starts_with(file, "\x89HDF")) {
+        input_fail(file->node,
+                   "%s is an HDF5 file; this version reads particles from CSV and Tipsy, not from "
+                   "snapshots or Gadget files",
+                   file->path);
+    }
+    if (starts_with(file, "\xff\xfe") || starts_with(file, "\xfe\xff")) {
+        input_fail(file->node, "%s is UTF-16 text; save it as UTF-8", file->path);
+    }
+    if (memchr(file->bytes, 0, (size_t)lesser_integer(file->size, SNIFFED_BYTES))) {
+        input_fail(file->node, "%s is neither CSV text nor a Tipsy file with a sound header",
+                   file->path);
+    }
+    static const char *const tipsy_keys[] = {"type", "bonsai_ids"};
+    for (int i = 0; i < LENGTH_OF(tipsy_keys); i++) {
+        const Input *key = input_get(file->node, tipsy_keys[i]);
+        if (key) {
+            input_fail(key, "applies to Tipsy files only, and %s is text", file->path);
+        }
+    }
+}
+
+void particle_file_read(const Input *node, double gravity, bool first_reading, RowVisitor visit,
+                        void *context) {
+    ParticleFile file = {.node = node,
+                         .path = input_text(input_is_map(node) ? input_get(node, "path") : node),
+                         .first_reading = first_reading,
+                         .visit = visit,
+                         .context = context};
+    const char *unreadable = ranks_first_message(map_file(&file), 0);
+    if (unreadable || !file.bytes) {
+        input_fail(node, "cannot read %s: %s", file.path, unreadable);
+    }
+    const bool is_tipsy = particle_tipsy_recognises(&file);
+    set_scales(&file, gravity, is_tipsy);
+    if (is_tipsy) {
+        particle_tipsy_read(&file);
+    } else {
+        require_csv(&file);
+        particle_csv_read(&file);
+    }
+    munmap((void *)file.bytes, (size_t)file.size);
+    const char *problem = ranks_first_message(file.problem, file.where_in);
+    if (problem) {
+        input_fail(node, "%s", problem);
+    }
+}

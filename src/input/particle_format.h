@@ -1,0 +1,26 @@
+// What particle_file.c shares with the reader of each format.
+#pragma once
+
+#include "input/particle_file.h"
+
+typedef struct {
+    const Input *node;
+    const char *path;
+    const char *bytes;
+    int64_t size;
+    double scale[ROW_VALUES]; // the file's units, in code units
+    bool first_reading;
+    RowVisitor visit;
+    void *context;
+    char *problem;    // the first that this rank has met, with its place
+    int64_t where_in; // its byte in the file
+} ParticleFile;
+
+// Converts a row to code units and visits it. Returns NULL, or what is wrong with it.
+char *particle_file_offer(const ParticleFile *file, ParticleRow row);
+
+bool particle_tipsy_recognises(const ParticleFile *file);
+
+// Collective. Each stops at its slice's first problem.
+void particle_tipsy_read(ParticleFile *file);
+void particle_csv_read(ParticleFile *file);

@@ -1,0 +1,20 @@
+// One particle as the input gives it. Kernels read these too.
+#pragma once
+
+#include <stdint.h>
+
+enum {
+    ROW_POSITION,
+    ROW_VELOCITY = ROW_POSITION + 3,
+    ROW_MASS = ROW_VELOCITY + 3,
+    ROW_BIRTH_TIME,
+    ROW_RADIUS,
+    ROW_VALUES
+};
+
+enum { ROW_HAS_NO_ID = -1 };
+
+typedef struct {
+    int64_t id;
+    double value[ROW_VALUES]; // in code units; NaN where the input gives none
+} ParticleRow;

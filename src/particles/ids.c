@@ -1,0 +1,32 @@
+#include "particles/ids.h"
+
+#include "core/memory.h"
+#include "core/random.h"
+#include "mpi/ranks.h"
+
+#include <stdlib.h>
+
+static int compare_ids(const void *one, const void *other) {
+    const int64_t a = *(const int64_t *)one;
+    const int64_t b = *(const int64_t *)other;
+    return (a > b) - (a < b);
+}
+
+// Equal ids meet on the rank that their hash names.
+int64_t ids_find_repeat(const int64_t *ids, int64_t count) {
+    int *destinations = host_resize(NULL, count, sizeof *destinations);
+    for (int64_t i = 0; i < count; i++) {
+        destinations[i] = (int)(random_mix((uint64_t)ids[i]) % (uint64_t)ranks_count());
+    }
+    const Records met = ranks_send(ids, destinations, count, sizeof *ids);
+    free(destinations);
+    int64_t *sorted = met.data;
+    qsort(sorted, (size_t)met.count, sizeof *sorted, compare_ids);
+    uint64_t complement = 0;
+    for (int64_t i = 1; i < met.count && !complement; i++) {
+        complement = sorted[i] == sorted[i - 1] ? ~(uint64_t)sorted[i] : 0;
+    }
+    free(sorted);
+    ranks_maximum(&complement, 1);
+    return (int64_t)~complement;
+}

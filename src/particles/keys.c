@@ -1,0 +1,64 @@
+// The keys of the `particles` section.
+#include "input/particle_file.h"
+#include "particles/source.h"
+
+// Far more than any machine holds, and little enough that byte counts cannot overflow.
+#define MOST_PARTICLES 1e15
+
+static const Key item_keys[] = {
+    {"position", KEY_NUMBER, SHAPE_TRIPLE, .required = true, .help = "inside the box"},
+    {"velocity", KEY_NUMBER, SHAPE_TRIPLE, .help = "default: the set's"},
+    {"mass", KEY_NUMBER, .range = RANGE_NOT_NEGATIVE, .help = "default: the set's"},
+    {"id", KEY_INTEGER, .range = RANGE_NOT_NEGATIVE, .help = "unique over all sets"},
+    {"birth_time", KEY_NUMBER, .help = "default: the set's"},
+    {"radius", KEY_NUMBER, .range = RANGE_NOT_NEGATIVE, .help = "default: the set's"},
+    {"spin", KEY_PLANNED, .help = "angular velocity"},
+    {"dipole", KEY_PLANNED, .help = "magnetic moment"},
+    {0}};
+
+static const Key lattice_keys[] = {
+    {"spacing", KEY_NUMBER, SHAPE_PER_AXIS, .required = true, .range = RANGE_POSITIVE,
+     .help = "between sites; the first is half of it from the box's lower corner"},
+    {"where", KEY_FIELD, .help = "the region to fill; default: the box"},
+    {"jitter", KEY_NUMBER, .fallback = "0", .range = RANGE_NOT_NEGATIVE,
+     .help = "the largest random displacement along each axis, a length"},
+    {"kind", KEY_CHOICE, .fallback = "cubic", .choices = "cubic", .help = "of lattice"},
+    {0}};
+
+static const Key random_keys[] = {
+    {"count", KEY_INTEGER, .required = true, .range = RANGE_NOT_NEGATIVE, .most = MOST_PARTICLES,
+     .help = "of particles"},
+    {"where", KEY_FIELD, .help = "the region to fill; default: the box"},
+    {"weight", KEY_FIELD, .help = "the number density, up to a factor; default: uniform"},
+    {0}};
+
+static const Key plummer_keys[] = {
+    {"count", KEY_INTEGER, .required = true, .range = RANGE_NOT_NEGATIVE, .most = MOST_PARTICLES,
+     .help = "of particles"},
+    {"radius", KEY_NUMBER, .required = true, .range = RANGE_POSITIVE, .help = "the scale radius"},
+    {"total_mass", KEY_NUMBER, .range = RANGE_POSITIVE,
+     .help = "default: count times the set's mass"},
+    {"center", KEY_NUMBER, SHAPE_TRIPLE, .fallback = "[0, 0, 0]", .help = "inside the box"},
+    {"velocity", KEY_NUMBER, SHAPE_TRIPLE, .fallback = "[0, 0, 0]", .help = "of the whole sphere"},
+    {"cutoff", KEY_NUMBER, .range = RANGE_POSITIVE,
+     .help = "the largest radius; default: as far as the box reaches"},
+    {0}};
+
+static const Key set_keys[] = {
+    {"file", KEY_PATH, .keys = particle_file_keys, .help = "particles from CSV or Tipsy"},
+    {"list", KEY_SECTION, SHAPE_LIST, .keys = item_keys, .help = "particles one by one"},
+    {"lattice", KEY_SECTION, .keys = lattice_keys, .help = "particles on a lattice"},
+    {"random", KEY_SECTION, .keys = random_keys, .help = "particles at random places"},
+    {"plummer", KEY_SECTION, .keys = plummer_keys, .help = "a Plummer sphere in equilibrium"},
+    {"mass", KEY_FIELD, .help = "of each particle; default: the source's, else 1"},
+    {"density", KEY_FIELD, .help = "sets the mass from the radius"},
+    {"velocity", KEY_FIELD, SHAPE_TRIPLE, .help = "default: the source's, else 0"},
+    {"birth_time", KEY_FIELD, .help = "of a star; default: the source's, else 0"},
+    {"radius", KEY_FIELD, .help = "of each particle"},
+    {"spin", KEY_PLANNED, .help = "angular velocity"},
+    {"dipole", KEY_PLANNED, .help = "magnetic moment"},
+    {"material", KEY_PLANNED, .help = "for contacts"},
+    {0}};
+
+const Key particles_section = {"particles", KEY_NAMED, .keys = set_keys,
+                               .help = "sets of particles, each with at most one source"};

@@ -1,0 +1,179 @@
+// The module: the sets together, and their leapfrog.
+#include "particles/particles.h"
+
+#include "core/memory.h"
+#include "mpi/gauges.h"
+#include "mpi/ranks.h"
+#include "particles/ids.h"
+#include "particles/set.h"
+#include "particles/set_kernels.h"
+#include "particles/sort.h"
+
+#include <stdlib.h>
+
+struct Particles {
+    World *world;
+    ParticleSet *sets;
+    int count;
+    uint64_t *gauges;
+};
+
+int particles_set_count(const Particles *particles) {
+    return particles->count;
+}
+
+ParticleSet *particles_set(const Particles *particles, int index) {
+    return &particles->sets[index];
+}
+
+ParticleSet *particles_find(const Particles *particles, const char *name) {
+    for (int i = 0; i < particles->count; i++) {
+        if (strcmp(particles->sets[i].name, name) == 0) {
+            return &particles->sets[i];
+        }
+    }
+    return NULL;
+}
+
+// The ids from 0 up to `numbered` go to the particles that have none.
+static void check_given_ids(const Input *section, const GivenIds *given, int64_t numbered) {
+    const int64_t repeated = ids_find_repeat(given->ids, given->count);
+    if (repeated >= 0) {
+        input_fail(section, "two particles have the id %lld; ids must be unique over all sets",
+                   (long long)repeated);
+    }
+    uint64_t complement = 0;
+    for (int64_t i = 0; i < given->count; i++) {
+        complement = ~(uint64_t)given->ids[i] > complement ? ~(uint64_t)given->ids[i] : complement;
+    }
+    ranks_maximum(&complement, 1);
+    if (~complement < (uint64_t)numbered) {
+        input_fail(section,
+                   "two particles have the id %lld: one is given it, and those that are given none "
+                   "take 0 to %lld; ids must be unique over all sets",
+                   (long long)~complement, (long long)numbered - 1);
+    }
+}
+
+static void *particles_create(World *world, const Input *section) {
+    Particles *particles = host_allocate(1, sizeof *particles);
+    particles->world = world;
+    particles->count = input_count(section);
+    particles->sets = host_allocate(particles->count, sizeof *particles->sets);
+    GivenIds given = {0};
+    int64_t numbered = 0;
+    for (int i = 0; i < particles->count; i++) {
+        Source source = source_create(world, input_item(section, i), &given);
+        source.first_id = numbered;
+        numbered += source.unnumbered;
+        set_create(&particles->sets[i], world, source);
+        set_rehearse(&particles->sets[i]);
+    }
+    check_given_ids(section, &given, numbered);
+    free(given.ids);
+    return particles;
+}
+
+// For an even share of the particles: where they will gather is not known.
+static int64_t particles_memory_needed(const void *self) {
+    const Particles *particles = self;
+    const Decomposition *decomposition = &particles->world->decomposition;
+    const int *ranks = decomposition->ranks;
+    Grid fullest = particles->world->grid;
+    fullest.brick = decomposition_largest_brick(decomposition);
+    int64_t bytes = 0;
+    for (int i = 0; i < particles->count; i++) {
+        const ParticleSet *set = &particles->sets[i];
+        const int64_t share = divide_up(set->source.count, ranks[0] * ranks[1] * ranks[2]);
+        bytes += store_memory_needed(share, box_volume(grid_tiles(&fullest)), set->words);
+    }
+    return bytes;
+}
+
+// Cells in `length` along an axis, as far as motion goes: an unused axis pins position.
+static double cells_in(const Grid *grid, int axis, double length) {
+    return grid_uses_axis(grid, axis) ? length / grid->spacing[axis] : 0;
+}
+
+static void kick_and_measure(const Particles *particles, double kick_time) {
+    for (int i = 0; i < particles->count; i++) {
+        const ParticleSet *set = &particles->sets[i];
+        KickArgs args = {.tiles = set->store->tiles,
+                         .acceleration = set_find_column(set, "acceleration"),
+                         .kick_time = kick_time,
+                         .gauges = particles->gauges};
+        for (int axis = 0; axis < 3; axis++) {
+            args.cells_per_length[axis] = cells_in(&particles->world->grid, axis, 1);
+        }
+        set_kick(args.tiles.slots, &args);
+    }
+}
+
+static void particles_start(void *self) {
+    Particles *particles = self;
+    particles->gauges = gauges_create(PARTICLE_GAUGES);
+    for (int i = 0; i < particles->count; i++) {
+        set_start(&particles->sets[i]);
+    }
+    kick_and_measure(particles, 0);
+}
+
+void particles_kick_drift(Particles *particles) {
+    const World *world = particles->world;
+    for (int i = 0; i < particles->count; i++) {
+        const ParticleSet *set = &particles->sets[i];
+        Drift drift = {.acceleration = set_find_column(set, "acceleration"),
+                       .kick_time = 0.5 * world->clock.dt};
+        for (int axis = 0; axis < 3; axis++) {
+            drift.cells_per_speed[axis] = cells_in(&world->grid, axis, world->clock.dt);
+        }
+        store_drift(set->store, drift);
+    }
+}
+
+void particles_sort(Particles *particles) {
+    for (int i = 0; i < particles->count; i++) {
+        store_sort(particles->sets[i].store);
+    }
+}
+
+void particles_kick(Particles *particles) {
+    kick_and_measure(particles, 0.5 * particles->world->clock.dt);
+}
+
+static StepLimit particles_review(void *self) {
+    const Particles *particles = self;
+    const Clock *clock = &particles->world->clock;
+    const uint64_t bad_id = gauge_bits(&particles->gauges[GAUGE_BAD_ID]);
+    if (bad_id) {
+        fail_together(STATUS_FAILED,
+                      "step %lld: the velocity or position of particle %lld is NaN or infinite",
+                      (long long)clock->step, (long long)~bad_id);
+    }
+    for (int i = 0; device_checking() && i < particles->count; i++) {
+        const char *flaw = store_validate(particles->sets[i].store);
+        if (flaw) {
+            fail_together(STATUS_FAILED, "step %lld: particles.%s: %s", (long long)clock->step,
+                          particles->sets[i].name, flaw);
+        }
+    }
+    const double rate = gauge_magnitude(&particles->gauges[GAUGE_RATE]);
+    return (StepLimit){rate > 0 ? clock->cfl / rate : INFINITY, INFINITY, "the fastest particle"};
+}
+
+static void particles_destroy(void *self) {
+    Particles *particles = self;
+    for (int i = 0; i < particles->count; i++) {
+        set_destroy(&particles->sets[i]);
+    }
+    free(particles->sets);
+    free(particles);
+}
+
+const Module particles_module = {.name = "particles",
+                                 .section = &particles_section,
+                                 .create = particles_create,
+                                 .memory_needed = particles_memory_needed,
+                                 .start = particles_start,
+                                 .review = particles_review,
+                                 .destroy = particles_destroy};

@@ -1,0 +1,145 @@
+#include "particles/set.h"
+
+#include "core/memory.h"
+#include "input/particle_file.h"
+#include "mpi/ranks.h"
+#include "particles/set_kernels.h"
+#include "particles/sort.h"
+
+#include <stdlib.h>
+
+enum { MOST_REHEARSED = 1 << 16 };
+
+static const char *const history_names[] = {"count",      "mass",    "momentum_x", "momentum_y",
+                                            "momentum_z", "kinetic", "left_count", "left_mass"};
+
+const char *particle_set_name(const ParticleSet *set) {
+    return set->name;
+}
+
+int64_t particle_set_count(const ParticleSet *set) {
+    return set->store->total;
+}
+
+int64_t particle_set_expected(const ParticleSet *set) {
+    return set->source.count;
+}
+
+ParticleView particle_set_view(const ParticleSet *set) {
+    return store_view(set->store);
+}
+
+double *particle_set_column(const ParticleSet *set, int column, int component) {
+    return &set->store->tiles.column[column + component]->real;
+}
+
+static void offer_column(ParticleSet *set, int word, ColumnProduct column) {
+    const int place = set->world->catalog.sets[set->product].column_count++;
+    set->products[place] = column;
+    set->product_word[place] = word;
+}
+
+int set_find_column(const ParticleSet *set, const char *name) {
+    for (int word = BASIC_WORDS; word < set->words; word += set->requests[word].components) {
+        if (strcmp(set->requests[word].name, name) == 0) {
+            return word;
+        }
+    }
+    return 0;
+}
+
+int particle_set_add_column(ParticleSet *set, ColumnRequest request) {
+    const int known = set_find_column(set, request.name);
+    if (known) {
+        return known;
+    }
+    if (set->store || set->words + request.components > MOST_WORDS) {
+        fail_alone("the column '%s' comes after the start, or is one too many", request.name);
+    }
+    const int word = set->words;
+    set->words += request.components;
+    set->requests[word] = request;
+    if (!request.hidden) {
+        offer_column(set, word,
+                     (ColumnProduct){request.name, request.dimensions, request.components, false});
+    }
+    return word;
+}
+
+static int64_t count_for_output(void *owner) {
+    return particle_set_count(owner);
+}
+
+static void gather_for_output(void *owner, int column, void *values) {
+    const ParticleSet *set = owner;
+    store_gather(set->store, set->product_word[column], set->products[column].components, values);
+}
+
+static void measure_history(void *owner, double *values) {
+    const ParticleSet *set = owner;
+    const Store *store = set->store;
+    exact_sums_clear(set->totals, TOTALS);
+    set_add_totals(divide_up(store->tiles.slots, SLOTS_IN_BATCH),
+                   &(TotalArgs){store_view(store), set->totals});
+    int64_t counts[2] = {store->total, store->left_count};
+    ranks_sum(counts, 2);
+    values[0] = (double)counts[0];
+    ranks_total(set->totals, TOTALS, values + 1);
+    values[1 + TOTALS] = (double)counts[1];
+    ranks_total(store->left_mass, 1, values + 2 + TOTALS);
+}
+
+void set_create(ParticleSet *set, World *world, Source source) {
+    const char *name = input_name(source.entry);
+    *set = (ParticleSet){.name = name,
+                         .world = world,
+                         .source = source,
+                         .words = BASIC_WORDS,
+                         .product = world->catalog.set_count,
+                         .history_prefix = text_format("%s_", name)};
+    catalog_add_set(&world->catalog, (ParticleProduct){name, set->products, 0, count_for_output,
+                                                       gather_for_output, set});
+    catalog_add_history(&world->catalog,
+                        (HistoryProduct){set->history_prefix, history_names,
+                                         LENGTH_OF(history_names), measure_history, set});
+    offer_column(set, WORD_ID, (ColumnProduct){"id", {0}, 1, true});
+    offer_column(set, WORD_OFFSET, (ColumnProduct){"position", {.length = 1}, 3});
+    offer_column(set, WORD_VELOCITY, (ColumnProduct){"velocity", {.length = 1, .time = -1}, 3});
+    offer_column(set, WORD_MASS, (ColumnProduct){"mass", {.mass = 1}, 1});
+    if (source.gives[ROW_BIRTH_TIME]) {
+        particle_set_add_column(set, (ColumnRequest){"birth_time", {.time = 1}, 1});
+    }
+    if (source.gives[ROW_RADIUS]) {
+        particle_set_add_column(set, (ColumnRequest){"radius", {.length = 1}, 1});
+    }
+}
+
+static Word *make_records(const ParticleSet *set, int64_t *count) {
+    int word_of[ROW_VALUES] = {0};
+    for (int i = ROW_VELOCITY; i < ROW_VALUES; i++) {
+        word_of[i] = i <= ROW_MASS ? WORD_VELOCITY + i - ROW_VELOCITY
+                                   : set_find_column(set, row_value_names[i]);
+    }
+    return source_records(&set->source, set->words, word_of, count);
+}
+
+void set_rehearse(const ParticleSet *set) {
+    if (set->source.count <= MOST_REHEARSED) {
+        device_release(make_records(set, &(int64_t){0}));
+    }
+}
+
+void set_start(ParticleSet *set) {
+    int64_t count;
+    Word *records = make_records(set, &count);
+    set->store = store_create(&set->world->grid, &set->world->decomposition, set->words);
+    set->totals = exact_sums_create(TOTALS);
+    store_inject(set->store, records, count);
+    device_release(records);
+}
+
+void set_destroy(ParticleSet *set) {
+    store_destroy(set->store);
+    exact_sums_destroy(set->totals);
+    free(set->history_prefix);
+}

@@ -1,0 +1,38 @@
+// One particle set: its source, its columns, its store, and what it offers for output.
+#pragma once
+
+#include "particles/particles.h"
+#include "particles/source.h"
+#include "particles/store.h"
+
+// A set has no more columns than words.
+struct ParticleSet {
+    const char *name;
+    World *world;
+    Source source;
+    Store *store; // NULL until the start
+    ExactSum *totals;
+
+    // What modules have asked for. A column's handle is its first word.
+    int words;
+    ColumnRequest requests[MOST_WORDS]; // by handle
+
+    // What snapshots get.
+    int product; // its place in the catalogue
+    ColumnProduct products[MOST_WORDS];
+    int product_word[MOST_WORDS];
+    char *history_prefix;
+};
+
+// Adds the set to the catalogue, so it must not move afterwards.
+void set_create(ParticleSet *set, World *world, Source source);
+
+// Makes the particles and sends them to their ranks. Collective.
+void set_start(ParticleSet *set);
+void set_destroy(ParticleSet *set);
+
+// Makes a small set's particles and discards them, so that --check finds bad values. Collective.
+void set_rehearse(const ParticleSet *set);
+
+// A column's handle, or 0 if the set has none of that name.
+int set_find_column(const ParticleSet *set, const char *name);

@@ -1,0 +1,32 @@
+// Kernels over a whole set: the closing kick, and the totals of the history.
+#pragma once
+
+#include "core/exact_sum.h"
+#include "particles/tiles.h"
+
+// The largest speed along an axis, in cells per unit of time; and the complement of the lowest id
+// whose velocity is not finite.
+enum { GAUGE_RATE, GAUGE_BAD_ID, PARTICLE_GAUGES };
+
+typedef struct {
+    Tiles tiles;
+    int acceleration; // the first of its words, or 0 to raise the gauges only
+    double kick_time;
+    double cells_per_length[3]; // 0 on an unused axis
+    uint64_t *gauges;
+} KickArgs;
+
+// An item is a slot.
+void set_kick(int64_t count, const KickArgs *args);
+
+enum { TOTAL_MASS, TOTAL_MOMENTUM, TOTAL_KINETIC = TOTAL_MOMENTUM + 3, TOTALS };
+
+// An item is this many slots, a whole number of items apart.
+enum { SLOTS_IN_BATCH = 64 };
+
+typedef struct {
+    ParticleView view;
+    ExactSum *totals;
+} TotalArgs;
+
+void set_add_totals(int64_t count, const TotalArgs *args);

@@ -1,0 +1,150 @@
+#include "particles/sort.h"
+
+#include "core/memory.h"
+#include "mpi/ranks.h"
+#include "particles/sort_kernels.h"
+
+#include <stdlib.h>
+
+static size_t record_size(const Store *store) {
+    return (size_t)store->tiles.words * sizeof(Word);
+}
+
+static LeaveArgs leave_args(const Store *store) {
+    return (LeaveArgs){.tiles = store->tiles,
+                       .report = store->report,
+                       .listed_slot = store->spare[0],
+                       .listed_tile = store->spare[1],
+                       .records = store->records.memory,
+                       .record_room = store->records.bytes / (int64_t)record_size(store)};
+}
+
+// Reads the report and clears it.
+static SortReport take_report(const Store *store) {
+    SortReport report;
+    device_download(&report, store->report, 1, sizeof report);
+    device_fill(store->report, 0, 1, sizeof report);
+    return report;
+}
+
+void store_drift(Store *store, Drift drift) {
+    LeaveArgs args = leave_args(store);
+    args.drift = drift;
+    if (device_is_gpu() && store->even) {
+        tile_drift_gpu(&args);
+    } else {
+        sort_drift(store->tiles.slots, &args);
+    }
+}
+
+// Room for `count` records, of which the first `kept` are there already.
+static void extend_records(Store *store, int64_t kept, int64_t count) {
+    const size_t size = record_size(store);
+    if (count * (int64_t)size > store->records.bytes) {
+        DeviceBuffer larger = {0};
+        device_reserve(&larger, lesser_integer(count + count / 4 + 64, store->capacity), size);
+        device_copy(larger.memory, store->records.memory, kept, size);
+        device_buffer_release(&store->records);
+        store->records = larger;
+    }
+}
+
+// Takes the leavers out of the store and into its records. Returns their number.
+static int64_t collect_leavers(Store *store) {
+    const SortReport report = take_report(store);
+    const int64_t count = report.copied + report.listed;
+    if (report.listed > 0) {
+        extend_records(store, report.copied, count);
+        LeaveArgs args = leave_args(store);
+        args.records += report.copied * store->tiles.words;
+        sort_copy_out(report.listed, &args);
+        sort_close_holes(report.listed, &args);
+    }
+    store->total -= count;
+    return count;
+}
+
+// Puts records in their tiles. Returns how many belong to other ranks, and leaves those in the
+// outbox.
+static int64_t deliver(Store *store, Word *records, int64_t count, const int shift[3]) {
+    if (count == 0) {
+        return 0;
+    }
+    ArriveArgs args = {.tiles = store->tiles,
+                       .shift = {shift[0], shift[1], shift[2]},
+                       .report = store->report,
+                       .records = records,
+                       .count = count,
+                       .delayed = device_reserve(&store->delayed, count, sizeof(Delayed)),
+                       .left_mass = store->left_mass};
+    sort_arrive(count, &args);
+    const SortReport report = take_report(store);
+    store->total += count - report.removed - report.outgoing;
+    store->left_count += report.removed;
+    if (report.waiting > 0) {
+        // The tiles' counts include the waiting, so the new layout has their places ready.
+        store_reserve(store, NULL);
+        args.tiles = store->tiles;
+        sort_seat_waiting(report.waiting, &args);
+    }
+    if (report.outgoing > 0) {
+        args.outbox = device_reserve(&store->outbox, report.outgoing, record_size(store));
+        sort_fill_outbox(report.outgoing, &args);
+    }
+    return report.outgoing;
+}
+
+// Sends the outbox straight to the owners, however far they are, and takes in what they send.
+static void migrate(Store *store, int64_t outgoing) {
+    const size_t size = record_size(store);
+    Word *sent = host_resize(NULL, outgoing, size);
+    int *owners = host_resize(NULL, outgoing, sizeof *owners);
+    device_download(sent, store->outbox.memory, outgoing, size);
+    for (int64_t i = 0; i < outgoing; i++) {
+        int cell[3];
+        cell_unpack(&store->tiles.packing, sent[i * store->tiles.words + WORD_CELL].bits, cell);
+        owners[i] = decomposition_owner(store->decomposition, cell);
+    }
+    const Records received = ranks_send(sent, owners, outgoing, size);
+    free(sent);
+    free(owners);
+    Word *records = device_reserve(&store->outbox, received.count, size);
+    device_upload(records, received.data, received.count, size);
+    free(received.data);
+    deliver(store, records, received.count, (int[3]){0});
+}
+
+static void distribute(Store *store, Word *records, int64_t count, const int shift[3]) {
+    const int64_t outgoing = deliver(store, records, count, shift);
+    if (ranks_count() > 1) {
+        migrate(store, outgoing);
+    }
+    if (store_is_loose(store)) {
+        store_reserve(store, NULL);
+    }
+    if (device_checking()) {
+        store_shuffle(store);
+    }
+}
+
+void store_sort(Store *store) {
+    const int64_t count = collect_leavers(store);
+    distribute(store, store->records.memory, count, (int[3]){0});
+}
+
+void store_shift(Store *store, const int cells[3]) {
+    LeaveArgs args = leave_args(store);
+    memcpy(args.shift, cells, sizeof args.shift);
+    sort_shift(store->tiles.slots, &args);
+    const int64_t count = collect_leavers(store);
+    distribute(store, store->records.memory, count, cells);
+}
+
+void store_inject(Store *store, Word *records, int64_t count) {
+    distribute(store, records, count, (int[3]){0});
+    // Filling a store takes far larger buffers than any step will.
+    if (count > store->total / 2) {
+        device_buffer_release(&store->delayed);
+        device_buffer_release(&store->outbox);
+    }
+}

@@ -1,0 +1,50 @@
+// Where the particles of one set come from, as its entry in the `particles` section says.
+#pragma once
+
+#include "core/module.h"
+#include "input/input.h"
+#include "particles/source_kernels.h"
+
+extern const Key particles_section;
+
+typedef struct {
+    const Input *entry;
+    const Input *node; // its `list`, `file`, `lattice`, `random` or `plummer`; or NULL
+    Recipe recipe;
+    double gravity;         // G
+    int64_t count;          // on all ranks, as is the next
+    int64_t unnumbered;     // particles for which the input gives no id
+    int64_t first_id;       // that the first of those gets; the caller sets it
+    bool gives[ROW_VALUES]; // whether the source or a field sets a value
+} Source;
+
+// This rank's part of the ids that the input gives. Start it as {0}, and free `ids`.
+typedef struct {
+    int64_t *ids;
+    int64_t count;
+    int64_t room;
+} GivenIds;
+
+// Reads and checks an entry, and counts its particles. Collective, as are all below.
+Source source_create(const World *world, const Input *entry, GivenIds *given);
+
+// This rank's slice of the particles, wherever they lie, as records of `words` words that the
+// caller releases from the device. `word_of` is as in MakeArgs. A bad value ends the run.
+Word *source_records(const Source *source, int words, const int word_of[ROW_VALUES],
+                     int64_t *count);
+
+// From source_rows.c, for a list or a file: what source_create does, and this rank's rows in host
+// memory.
+void source_survey_rows(Source *source, GivenIds *given);
+ParticleRow *source_rows(const Source *source, int64_t *count);
+
+// From source_shapes.c: the rest of the recipe and the count.
+void source_plan_lattice(Source *source);
+void source_plan_random(Source *source);
+void source_plan_plummer(Source *source);
+
+// The sites of this rank's slice of a lattice that lie in its region, on the device.
+int64_t *source_lattice_sites(const Source *source, int64_t *count);
+
+// Ends the run if the largest weight that any rank found is NaN. Else returns it.
+double source_check_weight(const Source *source, Findings findings);

@@ -1,0 +1,241 @@
+#include "particles/source_kernels.h"
+
+#include "core/kernel.h"
+#include "core/random.h"
+
+KERNEL_SUBROUTINE double evaluate(const Field *field, const double position[3], uint64_t subject) {
+    const FieldPoint point = {{position[0], position[1], position[2]}, 0, subject};
+    return field_evaluate(field, &point);
+}
+
+KERNEL_FUNCTION double middle_of(const Grid *grid, int axis) {
+    return 0.5 * (grid->lower[axis] + grid->upper[axis]);
+}
+
+// Four uniform numbers: the `turn`th such set of a subject.
+KERNEL_FUNCTION void draw_four(const Recipe *recipe, uint64_t subject, uint64_t turn,
+                               double draws[4]) {
+    const RandomPair one = random_pair(recipe->stream, subject, 2 * turn);
+    const RandomPair other = random_pair(recipe->stream, subject, 2 * turn + 1);
+    draws[0] = one.first;
+    draws[1] = one.second;
+    draws[2] = other.first;
+    draws[3] = other.second;
+}
+
+KERNEL_FUNCTION void site_position(const Recipe *recipe, int64_t site, double position[3]) {
+    const Grid *grid = &recipe->grid;
+    for (int axis = 0; axis < 3; axis++) {
+        const double steps = (double)(site % recipe->lattice.sites[axis]) + 0.5;
+        site /= recipe->lattice.sites[axis];
+        position[axis] = grid_uses_axis(grid, axis)
+                             ? grid->lower[axis] + steps * recipe->lattice.spacing[axis]
+                             : middle_of(grid, axis);
+    }
+}
+
+KERNEL_FUNCTION void scout_lattice(const ScoutArgs *args, int64_t run) {
+    const int64_t first = args->first + run * RUN_LENGTH;
+    int64_t inside = 0;
+    for (int64_t site = first; site < lesser_integer(first + RUN_LENGTH, args->end); site++) {
+        double position[3];
+        site_position(&args->recipe, site, position);
+        const double where = evaluate(&args->recipe.where, position, (uint64_t)site);
+        if (isnan(where)) {
+            atomic_raise(&args->findings->bad, ~(uint64_t)site);
+        }
+        if (where != 0 && args->sites) {
+            args->sites[args->run_start[run] + inside] = site;
+        }
+        inside += where != 0;
+    }
+    if (!args->sites && args->run_start) {
+        args->run_start[run] = inside;
+    }
+    if (inside > 0) {
+        atomic_add(&args->findings->count, inside);
+    }
+}
+ITEM_KERNEL(source_scout_lattice, ScoutArgs, scout_lattice)
+
+KERNEL_FUNCTION void place_on_lattice(const Recipe *recipe, int64_t site, ParticleRow *row) {
+    double draws[4];
+    draw_four(recipe, (uint64_t)row->id, 0, draws);
+    site_position(recipe, site, row->value);
+    for (int axis = 0; axis < 3; axis++) {
+        if (grid_uses_axis(&recipe->grid, axis)) {
+            row->value[axis] += recipe->lattice.jitter * (2 * draws[axis] - 1);
+        }
+    }
+}
+
+// The weight at the place in the box that three draws give: 0 outside the region, and NaN if it is
+// not a weight.
+KERNEL_FUNCTION double weigh_place(const Recipe *recipe, const double draws[4],
+                                   double position[3]) {
+    const Grid *grid = &recipe->grid;
+    for (int axis = 0; axis < 3; axis++) {
+        const double width = grid->upper[axis] - grid->lower[axis];
+        position[axis] = grid_uses_axis(grid, axis) ? grid->lower[axis] + draws[axis] * width
+                                                    : middle_of(grid, axis);
+    }
+    const uint64_t subject = random_mix(double_to_bits(draws[0])) + double_to_bits(draws[1]);
+    const double where = evaluate(&recipe->where, position, subject);
+    if (where == 0 || isnan(where)) {
+        return where;
+    }
+    const double weight = evaluate(&recipe->weight, position, subject);
+    return weight >= 0 && isfinite(weight) ? weight : NAN;
+}
+
+KERNEL_FUNCTION void scout_weight(const ScoutArgs *args, int64_t run) {
+    const int64_t first = args->first + run * RUN_LENGTH;
+    for (int64_t probe = first; probe < lesser_integer(first + RUN_LENGTH, args->end); probe++) {
+        double draws[4];
+        double position[3];
+        draw_four(&args->recipe, ~(uint64_t)probe, 0, draws);
+        atomic_raise_magnitude(&args->findings->largest,
+                               weigh_place(&args->recipe, draws, position));
+    }
+}
+ITEM_KERNEL(source_scout_weight, ScoutArgs, scout_weight)
+
+// By rejection. It ends, because the scout has found a place of some weight.
+KERNEL_FUNCTION void place_at_random(const Recipe *recipe, Findings *findings, ParticleRow *row) {
+    for (uint64_t attempt = 0;; attempt++) {
+        double draws[4];
+        draw_four(recipe, (uint64_t)row->id, attempt, draws);
+        const double weight = weigh_place(recipe, draws, row->value);
+        if (isnan(weight)) {
+            atomic_raise_magnitude(&findings->largest, weight);
+            return;
+        }
+        if (weight > recipe->weight_bound) {
+            atomic_add(&findings->count, 1);
+        }
+        if (weight > draws[3] * recipe->weight_bound) {
+            return;
+        }
+    }
+}
+
+KERNEL_FUNCTION void point_anywhere(double length, const double draws[2], double vector[3]) {
+    const double height = 2 * draws[0] - 1;
+    const double across = length * sqrt(1 - height * height);
+    vector[0] = across * cos(2 * PI * draws[1]);
+    vector[1] = across * sin(2 * PI * draws[1]);
+    vector[2] = length * height;
+}
+
+// Aarseth, Henon and Wielen (1974). A place outside the box is drawn again.
+KERNEL_FUNCTION void place_in_plummer(const Recipe *recipe, ParticleRow *row) {
+    const Plummer *sphere = &recipe->plummer;
+    const Grid *grid = &recipe->grid;
+    uint64_t turn = 0;
+    double draws[4];
+    double depth; // of the potential, over that at the centre
+    bool inside;
+    do {
+        draw_four(recipe, (uint64_t)row->id, turn++, draws);
+        // The mass within r is s^3, with s = r / sqrt(r^2 + a^2).
+        const double s = cbrt(draws[2] * sphere->reach);
+        depth = sqrt(1 - s * s);
+        point_anywhere(sphere->radius * s / depth, draws, row->value);
+        inside = depth > 0;
+        for (int axis = 0; axis < 3; axis++) {
+            const double at = grid_uses_axis(grid, axis) ? row->value[axis] + sphere->center[axis]
+                                                         : middle_of(grid, axis);
+            row->value[axis] = at;
+            inside = inside && at >= grid->lower[axis] && at < grid->upper[axis];
+        }
+    } while (!inside);
+
+    // The speed is q times the escape speed, with q distributed as q^2 (1 - q^2)^3.5, below 0.1.
+    do {
+        draw_four(recipe, (uint64_t)row->id, turn++, draws);
+    } while (0.1 * draws[3] > draws[2] * draws[2] * pow(1 - draws[2] * draws[2], 3.5));
+    point_anywhere(draws[2] * sphere->escape_speed * sqrt(depth), draws, row->value + ROW_VELOCITY);
+    for (int axis = 0; axis < 3; axis++) {
+        row->value[ROW_VELOCITY + axis] += sphere->velocity[axis];
+    }
+    row->value[ROW_MASS] = sphere->particle_mass;
+}
+
+KERNEL_FUNCTION ParticleRow row_of_item(const MakeArgs *args, int64_t item) {
+    const Recipe *recipe = &args->recipe;
+    if (recipe->kind == SOURCE_ROWS) {
+        return args->rows[item];
+    }
+    ParticleRow row;
+    row.id = args->first_id + item;
+    for (int i = 0; i < ROW_VALUES; i++) {
+        row.value[i] = NAN;
+    }
+    if (recipe->kind == SOURCE_LATTICE) {
+        place_on_lattice(recipe, args->sites[item], &row);
+    } else if (recipe->kind == SOURCE_RANDOM) {
+        place_at_random(recipe, args->findings, &row);
+    } else {
+        place_in_plummer(recipe, &row);
+    }
+    return row;
+}
+
+// What neither the source nor a field gives is 0, but the mass is 1.
+KERNEL_FUNCTION void apply_fields(const Recipe *recipe, ParticleRow *row) {
+    const bool keeps_mass = recipe->rows_outrank_fields && !isnan(row->value[ROW_MASS]);
+    for (int i = 0; i < ROW_VALUES; i++) {
+        const bool given = !isnan(row->value[i]);
+        if (recipe->has_field[i] && !(given && recipe->rows_outrank_fields)) {
+            row->value[i] = evaluate(&recipe->field[i], row->value, (uint64_t)row->id);
+        } else if (!given) {
+            row->value[i] = i < ROW_VELOCITY ? middle_of(&recipe->grid, i) : i == ROW_MASS;
+        }
+    }
+    if (recipe->has_field[FIELD_DENSITY] && !keeps_mass) {
+        const double radius = row->value[ROW_RADIUS];
+        row->value[ROW_MASS] =
+            4 * PI / 3 * radius * radius * radius *
+            evaluate(&recipe->field[FIELD_DENSITY], row->value, (uint64_t)row->id);
+    }
+}
+
+// The inverse of grid_coordinate, for a coordinate from lower to upper. The upper face is the lower
+// one on a periodic axis, and just inside on any other.
+KERNEL_FUNCTION int cell_at(const Grid *grid, int axis, double coordinate, double *offset) {
+    const int cells = grid->cells[axis];
+    if (coordinate >= grid->upper[axis] && grid_is_periodic(grid, axis)) {
+        *offset = -0.5;
+        return 0;
+    }
+    const double from_middle = (coordinate - middle_of(grid, axis)) / grid->spacing[axis];
+    const double index = lesser(greater(floor(from_middle + 0.5 * cells), 0), cells - 1);
+    *offset = lesser(greater(from_middle - (index + 0.5 * (1 - cells)), -0.5), LARGEST_OFFSET);
+    return (int)index;
+}
+
+KERNEL_FUNCTION void make_particle(const MakeArgs *args, int64_t item) {
+    ParticleRow row = row_of_item(args, args->first_item + item);
+    apply_fields(&args->recipe, &row);
+    if (args->shown) {
+        *args->shown = row;
+        return;
+    }
+    Word *record = args->records + item * args->words;
+    int cell[3];
+    for (int axis = 0; axis < 3; axis++) {
+        cell[axis] =
+            cell_at(&args->recipe.grid, axis, row.value[axis], &record[WORD_OFFSET + axis].real);
+    }
+    record[WORD_ID].whole = row.id;
+    record[WORD_CELL].bits = cell_pack(&args->packing, cell);
+    for (int i = ROW_VELOCITY; i < ROW_VALUES; i++) {
+        if (value_is_bad(i, row.value[i])) {
+            atomic_raise(&args->findings->bad, ~(uint64_t)item);
+        }
+        if (args->word_of[i]) {
+            record[args->word_of[i]].real = row.value[i];
+        }
+    }
+}
+ITEM_KERNEL(source_make, MakeArgs, make_particle)

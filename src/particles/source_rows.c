@@ -1,0 +1,141 @@
+// Particles that the input gives one by one, in a list or a file. They are read twice: to check and
+// count them, and, when the run starts, to keep them.
+#include "particles/source.h"
+
+#include "core/memory.h"
+#include "input/particle_file.h"
+#include "mpi/ranks.h"
+
+#include <stdlib.h>
+
+static ParticleRow row_of_item(const Input *item) {
+    ParticleRow row = particle_row_blank();
+    const Input *velocity = input_get(item, "velocity");
+    for (int axis = 0; axis < 3; axis++) {
+        row.value[axis] = input_number(input_item(input_get(item, "position"), axis));
+        if (velocity) {
+            row.value[ROW_VELOCITY + axis] = input_number(input_item(velocity, axis));
+        }
+    }
+    for (int i = ROW_MASS; i < ROW_VALUES; i++) {
+        const Input *value = input_get(item, row_value_names[i]);
+        if (value) {
+            row.value[i] = input_number(value);
+        }
+    }
+    const Input *id = input_get(item, "id");
+    if (id) {
+        row.id = input_integer(id);
+    }
+    return row;
+}
+
+static void visit_rows(const Source *source, bool first_reading, RowVisitor visit, void *context) {
+    if (input_get(source->entry, "file")) {
+        particle_file_read(source->node, source->gravity, first_reading, visit, context);
+        return;
+    }
+    int64_t at;
+    int64_t end;
+    char *problem = NULL;
+    for (ranks_share(input_count(source->node), &at, &end); at < end && !problem; at++) {
+        const Input *item = input_item(source->node, (int)at);
+        const ParticleRow row = row_of_item(item);
+        char *cause = visit(context, &row);
+        problem = cause ? text_format("%s: %s", input_where(item), cause) : NULL;
+        free(cause);
+    }
+    const char *first = ranks_first_message(problem, at);
+    if (first) {
+        fail_together(STATUS_BAD_INPUT, "%s", first);
+    }
+    free(problem);
+}
+
+typedef struct {
+    const Recipe *recipe;
+    GivenIds *given;
+    int64_t count;
+    int64_t unnumbered;
+    int64_t giving[ROW_VALUES];
+} Survey;
+
+static char *survey_row(void *context, const ParticleRow *row) {
+    Survey *survey = context;
+    const Grid *grid = &survey->recipe->grid;
+    for (int i = 0; i < ROW_VALUES; i++) {
+        const double value = row->value[i];
+        if (i < 3 && isnan(value) && grid_uses_axis(grid, i)) {
+            return text_format("there is no column %s, and the domain uses that axis",
+                               row_value_names[i]);
+        }
+        if (i < 3 && (value < grid->lower[i] || value > grid->upper[i])) {
+            return text_format("the particle is outside the box: %s is %.15g, but the domain "
+                               "spans %.15g to %.15g",
+                               row_value_names[i], value, grid->lower[i], grid->upper[i]);
+        }
+        if (value < 0 && must_not_be_negative(i)) {
+            return text_format("%s is %g, which is negative", row_value_names[i], value);
+        }
+        survey->giving[i] += !isnan(value);
+    }
+    if (survey->recipe->has_field[FIELD_DENSITY] && !survey->recipe->has_field[ROW_RADIUS] &&
+        isnan(row->value[ROW_RADIUS]) &&
+        (isnan(row->value[ROW_MASS]) || !survey->recipe->rows_outrank_fields)) {
+        return text_format("the set's density needs a radius, and the particle has none");
+    }
+    survey->count++;
+    if (row->id == ROW_HAS_NO_ID) {
+        survey->unnumbered++;
+        return NULL;
+    }
+    GivenIds *given = survey->given;
+    if (given->count == given->room) {
+        given->room = 2 * given->room + 64;
+        given->ids = host_resize(given->ids, given->room, sizeof *given->ids);
+    }
+    given->ids[given->count++] = row->id;
+    return NULL;
+}
+
+void source_survey_rows(Source *source, GivenIds *given) {
+    Survey survey = {.recipe = &source->recipe, .given = given};
+    visit_rows(source, true, survey_row, &survey);
+    source->count = ranks_sum_one(survey.count);
+    source->unnumbered = ranks_sum_one(survey.unnumbered);
+    ranks_sum(survey.giving, ROW_VALUES);
+    for (int i = 0; i < ROW_VALUES; i++) {
+        source->gives[i] |= survey.giving[i] > 0;
+    }
+}
+
+typedef struct {
+    ParticleRow *rows;
+    int64_t count;
+    int64_t room;
+    int64_t unnumbered;
+} Kept;
+
+static char *keep_row(void *context, const ParticleRow *row) {
+    Kept *kept = context;
+    if (kept->count == kept->room) {
+        kept->room += kept->room / 2 + 64;
+        kept->rows = host_resize(kept->rows, kept->room, sizeof *row);
+    }
+    kept->rows[kept->count++] = *row;
+    kept->unnumbered += row->id == ROW_HAS_NO_ID;
+    return NULL;
+}
+
+ParticleRow *source_rows(const Source *source, int64_t *count) {
+    Kept kept = {0};
+    visit_rows(source, false, keep_row, &kept);
+    int64_t next_id = source->first_id + ranks_sum_before(kept.unnumbered);
+    for (int64_t i = 0; i < kept.count; i++) {
+        if (kept.rows[i].id == ROW_HAS_NO_ID) {
+            kept.rows[i].id = next_id++;
+        }
+    }
+    *count = kept.count;
+    return kept.rows;
+}

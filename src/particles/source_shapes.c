@@ -1,0 +1,175 @@
+// Planning the sources that make their own particles: lattice, random and plummer.
+#include "particles/source.h"
+
+#include "core/device.h"
+#include "mpi/ranks.h"
+
+// Each site is tested against the region, so a mistyped spacing would never finish.
+#define MOST_SITES 1e11
+
+// A box that holds a whole number of spacings keeps its last site, however the division rounds.
+#define FIT_TOLERANCE 1e-9
+
+// Random places at which a weight or a region is tried, and the headroom over the largest found.
+enum { PROBES = 1 << 20 };
+#define WEIGHT_HEADROOM 1.25
+
+static Field field_or_one(const Input *map, const char *key) {
+    const Input *node = input_get(map, key);
+    return node ? input_field(node) : (Field){.constant = 1};
+}
+
+// This rank's share of `total` sites or probes.
+static ScoutArgs scout_share(const Source *source, int64_t total) {
+    ScoutArgs args = {.recipe = source->recipe};
+    ranks_share(total, &args.first, &args.end);
+    return args;
+}
+
+static int64_t runs_of(const ScoutArgs *args) {
+    return divide_up(args->end - args->first, RUN_LENGTH);
+}
+
+static Findings scout(void (*kernel)(int64_t, const ScoutArgs *), ScoutArgs args) {
+    Findings findings;
+    args.findings = device_allocate_zeroed(1, sizeof findings);
+    kernel(runs_of(&args), &args);
+    device_download(&findings, args.findings, 1, sizeof findings);
+    device_release(args.findings);
+    return findings;
+}
+
+static int64_t site_count(const Lattice *lattice) {
+    return lattice->sites[0] * lattice->sites[1] * lattice->sites[2];
+}
+
+void source_plan_lattice(Source *source) {
+    const Grid *grid = &source->recipe.grid;
+    const Input *spacing = input_get(source->node, "spacing");
+    const Input *jitter = input_get(source->node, "jitter");
+    const Input *where = input_get(source->node, "where");
+    Lattice *lattice = &source->recipe.lattice;
+    lattice->jitter = input_number(jitter);
+    double total = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        const double step = input_number(input_item(spacing, axis));
+        const double width = grid->upper[axis] - grid->lower[axis];
+        const bool used = grid_uses_axis(grid, axis);
+        const double sites = used ? floor(width / step + FIT_TOLERANCE) : 1;
+        total *= sites;
+        if (sites < 1) {
+            input_fail(spacing, "%g is more than the box's width, %g", step, width);
+        }
+        if (total > MOST_SITES) {
+            input_fail(spacing, "%g gives more than %g sites in the box", step, MOST_SITES);
+        }
+        if (used && lattice->jitter > step / 2) {
+            input_fail(jitter, "%g is a length, and must be at most half the spacing, %g",
+                       lattice->jitter, step / 2);
+        }
+        lattice->spacing[axis] = step;
+        lattice->sites[axis] = (int64_t)sites;
+    }
+    source->recipe.where = field_or_one(source->node, "where");
+    source->count = site_count(lattice);
+    if (where) {
+        const Findings findings = scout(source_scout_lattice, scout_share(source, source->count));
+        if (ranks_any(findings.bad != 0)) {
+            input_fail(where, "is not a number at some sites of the lattice");
+        }
+        source->count = ranks_sum_one(findings.count);
+        if (source->count == 0) {
+            input_fail(where, "is false at every site of the lattice");
+        }
+    }
+}
+
+int64_t *source_lattice_sites(const Source *source, int64_t *count) {
+    ScoutArgs args = scout_share(source, site_count(&source->recipe.lattice));
+    args.run_start = device_allocate(runs_of(&args), sizeof *args.run_start);
+    *count = scout(source_scout_lattice, args).count;
+    device_scan(args.run_start, args.run_start, runs_of(&args));
+    args.sites = device_allocate(*count, sizeof *args.sites);
+    scout(source_scout_lattice, args);
+    device_release(args.run_start);
+    return args.sites;
+}
+
+double source_check_weight(const Source *source, Findings findings) {
+    ranks_maximum(&findings.largest, 1);
+    const double largest = bits_to_double(findings.largest);
+    if (isnan(largest)) {
+        input_fail(source->node, "somewhere in the box, `weight` is negative or not finite, or "
+                                 "`where` is not a number");
+    }
+    return largest;
+}
+
+void source_plan_random(Source *source) {
+    Recipe *recipe = &source->recipe;
+    source->count = input_integer(input_get(source->node, "count"));
+    recipe->where = field_or_one(source->node, "where");
+    recipe->weight = field_or_one(source->node, "weight");
+    const int64_t probes = recipe->where.code || recipe->weight.code ? PROBES : 1;
+    const double largest =
+        source_check_weight(source, scout(source_scout_weight, scout_share(source, probes)));
+    if (largest == 0 && source->count > 0) {
+        input_fail(source->node,
+                   "`where` and `weight` leave no room for particles, or less than about a "
+                   "millionth of the box");
+    }
+    recipe->weight_bound = recipe->weight.code ? largest * WEIGHT_HEADROOM : largest;
+}
+
+static double plummer_mass(const Source *source) {
+    const Input *total_mass = input_get(source->node, "total_mass");
+    if (total_mass) {
+        return input_number(total_mass);
+    }
+    const Field *mass = &source->recipe.field[ROW_MASS];
+    if (!source->recipe.has_field[ROW_MASS] || mass->code) {
+        input_fail(source->node, "needs total_mass, or a constant mass for the set");
+    }
+    return mass->constant * (double)source->count;
+}
+
+void source_plan_plummer(Source *source) {
+    const Grid *grid = &source->recipe.grid;
+    const Input *center = input_get(source->node, "center");
+    const Input *cutoff = input_get(source->node, "cutoff");
+    Plummer *sphere = &source->recipe.plummer;
+    source->count = input_integer(input_get(source->node, "count"));
+    sphere->radius = input_number(input_get(source->node, "radius"));
+    double farthest = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const double at = input_number(input_item(center, axis));
+        if (grid_uses_axis(grid, axis) && (at < grid->lower[axis] || at > grid->upper[axis])) {
+            input_fail(input_given(center) ? center : source->node,
+                       "the sphere's center is outside the box: %c is %g, but the domain spans "
+                       "%g to %g",
+                       'x' + axis, at, grid->lower[axis], grid->upper[axis]);
+        }
+        const double way = greater(at - grid->lower[axis], grid->upper[axis] - at);
+        farthest = hypot(farthest, grid_uses_axis(grid, axis) ? way : INFINITY);
+        sphere->center[axis] = at;
+        sphere->velocity[axis] =
+            input_number(input_item(input_get(source->node, "velocity"), axis));
+    }
+    farthest = cutoff ? lesser(farthest, input_number(cutoff)) : farthest;
+    const double mass = plummer_mass(source);
+    sphere->reach = pow(hypot(1, sphere->radius / farthest), -3);
+    sphere->particle_mass = mass / (double)source->count;
+    sphere->escape_speed = sqrt(2 * source->gravity * mass / sphere->radius);
+
+    // Redrawing would never end for a sphere whose core is far wider than the box.
+    double share_inside = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        const double width = grid->upper[axis] - grid->lower[axis];
+        share_inside *=
+            grid_uses_axis(grid, axis) ? lesser(1, width / lesser(sphere->radius, farthest)) : 1;
+    }
+    if (share_inside < 1e-4) {
+        input_fail(input_get(source->node, "radius"), "%g is far too large for the box",
+                   sphere->radius);
+    }
+}
