@@ -10,6 +10,7 @@
 typedef struct {
     FILE *stream;
     const char *const *left_out;
+    bool after_dash; // the next key shares the line of its list item's dash
 } Writer;
 
 static int append_unless_newline(void *stream, unsigned char *bytes, size_t count) {
@@ -111,9 +112,9 @@ static int by_key(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-static void write_node(const Writer *writer, const Input *node, int indent);
+static void write_node(Writer *writer, const Input *node, int indent);
 
-static void write_children(const Writer *writer, const Input *node, int indent) {
+static void write_children(Writer *writer, const Input *node, int indent) {
     const Input **order = host_allocate(node->count, sizeof(Input *));
     for (int i = 0; i < node->count; i++) {
         order[i] = node->children[i];
@@ -129,9 +130,11 @@ static void write_children(const Writer *writer, const Input *node, int indent) 
     free(order);
 }
 
-static void write_node(const Writer *writer, const Input *node, int indent) {
+static void write_node(Writer *writer, const Input *node, int indent) {
     FILE *stream = writer->stream;
-    fprintf(stream, "%*s%s", indent, "", is_live(writer, node) ? "" : "# ");
+    fprintf(stream, "%*s%s", writer->after_dash ? 0 : indent, "",
+            is_live(writer, node) ? "" : "# ");
+    writer->after_dash = false;
     if (node->parent->kind == NODE_LIST) {
         fputc('-', stream);
     } else {
@@ -144,7 +147,9 @@ static void write_node(const Writer *writer, const Input *node, int indent) {
         holds_live |= is_live(writer, node->children[i]);
     }
     if (node->kind == NODE_MAP || holds_maps) {
-        fputs(holds_live || !is_live(writer, node) ? "\n" : " {}\n", stream);
+        const char *line_end = holds_live || !is_live(writer, node) ? "\n" : " {}\n";
+        writer->after_dash = holds_live && node->parent->kind == NODE_LIST;
+        fputs(writer->after_dash ? " " : line_end, stream);
         write_children(writer, node, indent + 2);
         return;
     }
@@ -160,7 +165,7 @@ static void write_node(const Writer *writer, const Input *node, int indent) {
 char *input_resolved(const Input *root, const char *const *left_out) {
     char *text = NULL;
     size_t size = 0;
-    const Writer writer = {open_memstream(&text, &size), left_out};
+    Writer writer = {open_memstream(&text, &size), left_out};
     write_children(&writer, root, 0);
     fclose(writer.stream);
     return text;

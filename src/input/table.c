@@ -11,13 +11,23 @@
 
 enum { LONGEST_NUMBER = 64 };
 
+// A spreadsheet's failed cell, such as #N/A or #DIV/0!, would hide its row as a comment.
+static bool is_failed_cell(const char *text) {
+    const size_t length = strcspn(text, BLANKS ",");
+    return strncmp(text, "#N/A", strlen("#N/A")) == 0 ||
+           (length > 2 && isupper((unsigned char)text[1]) && text[length - 1] == '!');
+}
+
 // Cuts the next line out of the text, without its comment and the blanks before it.
 static char *take_line(char **rest) {
     char *line = *rest;
     char *end = line + strcspn(line, "\r\n");
     *rest = *end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
     *end = '\0';
-    line[strcspn(line, "#")] = '\0';
+    char *comment = line + strcspn(line, "#");
+    if (!is_failed_cell(comment)) {
+        *comment = '\0';
+    }
     return line + strspn(line, BLANKS);
 }
 
@@ -44,15 +54,32 @@ static double read_number(const char *word) {
 }
 
 // Commas separate the columns of a line that has any, and blanks otherwise. A decimal comma thus
-// leaves a word that is no number. Returns how many columns the line has.
+// leaves a word that is no number. NULL after the last word.
+static const char *take_word(char **rest, bool commas) {
+    const char *word = NULL;
+    do {
+        word = strsep(rest, commas ? "," : BLANKS);
+    } while (word && !*word && !commas);
+    return word;
+}
+
+// Whether a line taken for the header is rather a row of `width` with a damaged first column.
+static bool is_damaged_row(char *line, int width) {
+    const bool commas = strchr(line, ',');
+    int count = 0;
+    for (const char *word; (word = take_word(&line, commas)); count++) {
+        if (count > 0 && isnan(read_number(word))) {
+            return false;
+        }
+    }
+    return count == width && width > 1;
+}
+
+// Returns how many columns the line has.
 static int read_row(const Input *node, char *line, Table *table) {
     const bool commas = strchr(line, ',');
     int count = 0;
-    while (line) {
-        const char *word = strsep(&line, commas ? "," : BLANKS);
-        if (!*word && !commas) {
-            continue;
-        }
+    for (const char *word; (word = take_word(&line, commas)); count++) {
         if (count < table->columns) {
             const double value = read_number(word);
             if (!isfinite(value)) {
@@ -64,7 +91,6 @@ static int read_row(const Input *node, char *line, Table *table) {
             }
             table->values[table->rows * table->columns + count] = value;
         }
-        count++;
     }
     return count;
 }
@@ -73,9 +99,16 @@ static void read_rows(const Input *node, char *text, Table *table) {
     const char *path = input_text(node);
     int64_t room = 0;
     int first_width = 0;
+    char *header = NULL; // its last line
+    int header_number = 0;
     for (int number = 1; text; number++) {
         char *line = take_line(&text);
-        if (!line[strspn(line, BLANKS ",")] || (table->rows == 0 && !starts_with_number(line))) {
+        if (!line[strspn(line, BLANKS ",")]) {
+            continue;
+        }
+        if (table->rows == 0 && !starts_with_number(line)) {
+            header = line;
+            header_number = number;
             continue;
         }
         if (table->rows == room) {
@@ -88,6 +121,11 @@ static void read_rows(const Input *node, char *text, Table *table) {
         if (width < table->columns) {
             input_fail(node, "%s:%d: the row has %d of the %d columns needed", path, number, width,
                        table->columns);
+        }
+        if (table->rows == 0 && header && is_damaged_row(header, width)) {
+            input_fail(node,
+                       "%s:%d: column 1 is not a number; if the line is a header, start it with #",
+                       path, header_number);
         }
         // A missing value would shift the columns after it.
         if (table->rows > 0 && width != first_width) {
@@ -113,7 +151,7 @@ Table table_read(const Input *node, int columns) {
     read_rows(node, file.text + (strncmp(file.text, BYTE_ORDER_MARK, mark) ? 0 : mark), &table);
     free(file.text);
     if (table.rows == 0) {
-        input_fail(node, "%s has no rows of numbers", path);
+        input_fail(node, "%s has no rows of plain, unquoted numbers", path);
     }
     return table;
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <yaml.h>
 
+#define NO_BREAK_SPACE "\u00a0"
+
 // A few lines of aliases of aliases can stand for more nodes than fit in memory.
 enum { MOST_ALIASED_NODES = 1000000 };
 
@@ -35,6 +37,10 @@ static const char *syntax_advice(const Reader *reader, int line) {
     }
     if (strcspn(start, "?!") < length) {
         return "; if this is a formula, quote it";
+    }
+    if (memmem(reader->text, start + length - reader->text, NO_BREAK_SPACE,
+               strlen(NO_BREAK_SPACE))) {
+        return "; on this line or above is a no-break space, which YAML does not take for a space";
     }
     return "; check the indentation, brackets and quotes";
 }

@@ -311,6 +311,7 @@ TEST(bad_input_is_refused_with_its_place_and_cause) {
         {"box.size: 1", NULL, "nest keys"},
         {"box:\n  size: 1\n  size: 2", NULL, "3:3: box.size: given twice; the first is on line 2"},
         {"box:\n\tsize: 1", NULL, "not tabs"},
+        {"box:\n  size:\u00a01\n  log: true", NULL, "no-break space"},
         {"seed: 1\n---\nseed: 2", NULL, "2:1: a second YAML document"},
         {"seed: 1\n# caf\xe9 noir\n", NULL, "a.yaml:2:"},
         {"box: {pull: [max(x,0), 0]}", NULL, "quote it"},
@@ -386,6 +387,8 @@ TEST(bad_tables_are_refused_with_their_line) {
         {"1 2\nage rate\n3 4\n", NULL, "t.txt:2: column 1, \"age\""},
         {"nan 2\n3 4\n", NULL, "t.txt:1: column 1, \"nan\""},
         {"1,5 2,5\n", NULL, "t.txt:1: column 2"},
+        {"age rate\nN/A 2\n3 4\n", NULL, "t.txt:2: column 1 is not a number"},
+        {"1 2\n#DIV/0! 4\n", NULL, "t.txt:2: column 1, \"#DIV/0!\""},
         {"1,,2\n", NULL, "t.txt:1: column 2"},
     };
     for (int i = 0; i < LENGTH_OF(refusals); i++) {
