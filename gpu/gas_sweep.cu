@@ -10,13 +10,6 @@ extern "C" {
 #include "gas/step.h"
 }
 
-#ifndef VARIANT_ROWS
-#define VARIANT_ROWS (SWEEP_ROWS + 2)
-#endif
-#ifndef VARIANT_BLOCKS
-#define VARIANT_BLOCKS 1
-#endif
-
 namespace {
 
 static_assert(SWEEP_COLUMNS == WARP - 2, "a warp is a row, with a ghost at each end");
@@ -30,6 +23,7 @@ struct Sweep {
 };
 
 template <int ROWS> struct Shared {
+    static_assert(2 * ROWS <= WARP, "one warp brings both sides");
     static constexpr int THREADS = WARP * ROWS;
     static constexpr int PLANE = PITCH * (ROWS + 2);
     // A ring of planes, which arrive as conserved variables and are turned primitive in place.
@@ -62,8 +56,8 @@ __device__ __forceinline__ Feed feed_at(const Layout &layout, const int corner[2
     return {(row + 1) * PITCH + lane + 1, layout_index(&layout, cell)};
 }
 
-// The cells around the patch are brought by the two ghost rows, which have time to spare: the first
-// takes the row below it, and the last the row above it. The second row takes both sides.
+// The rows below and above the patch are brought by its two ghost rows, which have time to spare,
+// and both its sides by the second row.
 template <int ROWS>
 __device__ __forceinline__ Feed rim_feed(const Layout &layout, const int corner[2], int lane,
                                          int row) {
@@ -134,8 +128,7 @@ __device__ __forceinline__ void flush_tallies(const GasStep &step, double *talli
 
 // FULL is false for gas with no sources and no outflow face, whose kernel is the leaner for it.
 template <int ROWS, bool FULL>
-__global__ void __launch_bounds__(WARP *ROWS, VARIANT_BLOCKS)
-    gas_sweep(const __grid_constant__ Sweep sweep) {
+__global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant__ Sweep sweep) {
     constexpr int THREADS = Shared<ROWS>::THREADS;
     constexpr int PLANE = Shared<ROWS>::PLANE;
     Shared<ROWS> &shared = *reinterpret_cast<Shared<ROWS> *>(block_memory);
@@ -320,8 +313,8 @@ template <int ROWS> void launch_sweep(const GasStep *step, Box box) {
 
 // GPUs with less shared memory than the data-centre ones take a narrower patch.
 void gas_sweep_gpu(const GasStep *step, Box box) {
-    if (sizeof(Shared<VARIANT_ROWS>) <= gpu_properties().sharedMemPerBlockOptin) {
-        launch_sweep<VARIANT_ROWS>(step, box);
+    if (sizeof(Shared<SWEEP_ROWS + 2>) <= gpu_properties().sharedMemPerBlockOptin) {
+        launch_sweep<SWEEP_ROWS + 2>(step, box);
     } else {
         launch_sweep<6>(step, box);
     }

@@ -11,3 +11,8 @@ double units_gravity(const Units *units) {
     const Dimensions of_gravity = {.length = 3, .mass = -1, .time = -2};
     return units->given ? CGS_GRAVITY / units_scale(units, of_gravity) : 1;
 }
+
+double units_hydrogen_per_density(const Units *units) {
+    return units_scale(units, (Dimensions){.length = -3, .mass = 1}) /
+           (MASS_PER_HYDROGEN * CGS_HYDROGEN_MASS);
+}

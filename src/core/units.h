@@ -32,3 +32,6 @@ double units_scale(const Units *units, Dimensions dimensions);
 
 // G in code units: 1 when none are given.
 double units_gravity(const Units *units);
+
+// n_H in cm^-3 for one code unit of mass density.
+double units_hydrogen_per_density(const Units *units);

@@ -124,7 +124,7 @@ Cooling cooling_create(const Input *node, const Units *units, double energy_per_
     const double mass_per_nucleus = MASS_PER_HYDROGEN * CGS_HYDROGEN_MASS;
     Cooling cooling = {
         .kind = COOLING_CURVE,
-        .hydrogen_per_density = units_scale(units, (Dimensions){-3, 1}) / mass_per_nucleus,
+        .hydrogen_per_density = units_hydrogen_per_density(units),
         .kelvin_per_erg = units->time / (mass_per_nucleus * energy_per_kelvin),
     };
     if (input_is_map(node)) {

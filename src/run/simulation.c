@@ -3,6 +3,7 @@
 
 #include "core/device.h"
 #include "core/memory.h"
+#include "feedback/feedback.h"
 #include "gas/gas.h"
 #include "gravity/gravity.h"
 #include "input/input.h"
@@ -14,7 +15,8 @@
 #include <stdlib.h>
 
 // Each may use those before it.
-static const Module *const modules[] = {&gas_module, &particles_module, &gravity_module};
+static const Module *const modules[] = {&gas_module, &particles_module, &feedback_module,
+                                        &gravity_module};
 
 static const Key name_key = {"name", KEY_TEXT,
                              .help = "the prefix of the output files; by default the file's stem"};

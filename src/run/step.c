@@ -1,6 +1,7 @@
 // The order of a step, and the loop around it.
 #include "core/exact_sum.h"
 #include "core/timer.h"
+#include "feedback/feedback.h"
 #include "gas/gas.h"
 #include "gravity/gravity.h"
 #include "mpi/gauges.h"
@@ -22,12 +23,14 @@ enum { STEPS_BETWEEN_CARRIES = 16 };
 static void take_step(const World *world) {
     Gas *gas = world_find(world, &gas_module);
     Particles *particles = world_find(world, &particles_module);
+    Feedback *feedback = world_find(world, &feedback_module);
     Gravity *gravity = world_find(world, &gravity_module);
 
     STAGE("drift", particles_kick_drift, particles)
     STAGE("sort", particles_sort, particles)
     STAGE("gravity", gravity_pull_gas, gravity)
     STAGE("gas", gas_advance, gas)
+    STAGE("feedback", feedback_explode, feedback)
     STAGE("gravity", gravity_accelerate, gravity)
     STAGE("drift", particles_kick, particles)
 }

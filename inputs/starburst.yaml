@@ -1,0 +1,49 @@
+# A young star cluster blows a bubble out of a galactic disc.
+# The box is a cube, so domain.cells=[N,N,N] rescales the run.
+name: starburst
+seed: 1
+units: {length: pc, mass: Msun, time: Myr}
+constants:
+  n0: 1/cm^3          # hydrogen in the midplane
+  height: 60 pc       # of the disc
+  T0: 8000            # K, near where the warm gas's heating and cooling balance
+  sound2: k_B*T0/(0.6*m_H)
+
+domain:
+  cells: [64, 64, 64]
+  lower: [-256 pc, -256 pc, -256 pc]
+  upper: [256 pc, 256 pc, 256 pc]
+  boundary: outflow
+time:
+  end: 3 Myr
+  max_dt: 10 kyr      # or the first step, in still gas, would hold dozens of supernovae
+
+define:
+  # Smooth clouds and voids, which give the bubble's wall its shape.
+  clouds: "sin(x/(19*pc) + 2*sin(z/(31*pc))) * sin(z/(23*pc) + 1 + 2*sin(y/(29*pc))) * cos(y/(21*pc) + sin(x/(37*pc)))"
+
+gas:
+  gamma: 5/3
+  density: "1.4*m_H*n0 * exp(-z^2/(2*height^2)) * exp(clouds)"
+  velocity: [0, 0, 0]
+  temperature: "T0 * exp(-clouds)"
+  cooling: ism
+
+particles:
+  stars:
+    plummer: {count: 2000, radius: 40 pc, total_mass: 1e6 Msun}
+    birth_time: "-10*Myr*uniform()"
+
+gravity:
+  # The galaxy's pull, against which a Gaussian disc at T0 is in balance.
+  external: [0, 0, "-sound2 * z/height^2"]
+  mutual: tree
+  softening: 4 pc
+
+feedback: {particles: stars, model: hybrid}
+
+output:
+  directory: out
+  snapshots: {every: 1 Myr}
+  images:
+    - {every: 0.5 Myr, fields: [density, temperature]}

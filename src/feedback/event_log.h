@@ -1,0 +1,14 @@
+// NAME.feedback.jsonl: one line for each event, in order of step and id.
+#pragma once
+
+#include "core/module.h"
+#include "feedback/event.h"
+
+typedef struct EventLog EventLog;
+
+EventLog *event_log_open(const World *world);
+
+// Takes this rank's fired events of the step that is being taken, in device memory. Collective.
+void event_log_write(EventLog *log, const Clock *clock, const Event *events, int64_t count);
+
+void event_log_close(EventLog *log); // may be NULL

@@ -1,0 +1,246 @@
+#include "feedback/feedback.h"
+
+#include "core/memory.h"
+#include "feedback/draw_kernels.h"
+#include "feedback/event_log.h"
+#include "feedback/fire.h"
+#include "gas/gas.h"
+#include "input/input.h"
+#include "mpi/ranks.h"
+#include "particles/particles.h"
+
+#include <stdlib.h>
+
+static const Key rate_keys[] = {
+    {"table", KEY_PATH, .required = true, .help = "a Starburst99 supernova table for 1e6 Msun"},
+    {0},
+};
+
+// Choices are in the order of their enumerations in event.h and stencil.h.
+static const Key feedback_keys[] = {
+    {"particles", KEY_TEXT, .required = true, .help = "the set whose particles are star clusters"},
+    {"model", KEY_CHOICE, .fallback = "hybrid", .choices = "hybrid thermal momentum",
+     .help = "what is injected; hybrid is thermal where the remnant is resolved"},
+    {"stencil", KEY_CHOICE, .fallback = "cic", .choices = "cic sphere27 sphere",
+     .help = "the cells that a thermal event heats"},
+    {"momentum_stencil", KEY_CHOICE, .fallback = "box27", .choices = "box27 sphere27",
+     .help = "the cells that a momentum event pushes"},
+    {"boundary", KEY_CHOICE, .fallback = "exact", .choices = "exact snap ignore",
+     .help = "for a stencil that crosses a brick's edge; only exact is the same on any ranks"},
+    {"overlap", KEY_CHOICE, .fallback = "ordered", .choices = "ordered unordered",
+     .help = "unordered lets overlapping events race, and is for profiling"},
+    {"rate", KEY_CHOICE, .fallback = "constant", .choices = "constant once", .keys = rate_keys,
+     .help = "constant is 2.8e-4 per Msun and Myr at ages of 4 to 40 Myr; once is one, at birth"},
+    {"energy", KEY_NUMBER, .range = RANGE_POSITIVE,
+     .help = "of one supernova; by default 1e51 erg"},
+    {"ejecta_mass", KEY_NUMBER, .range = RANGE_NOT_NEGATIVE,
+     .help = "of one supernova; by default 10 Msun"},
+    {"log", KEY_BOOLEAN, .fallback = "false", .help = "write each event to NAME.feedback.jsonl"},
+    {"winds", KEY_PLANNED},
+    {"enriches", KEY_PLANNED},
+    {0},
+};
+
+static const Key feedback_section = {"feedback", KEY_SECTION, .keys = feedback_keys,
+                                     .help = "supernovae from star particles"};
+
+struct Feedback {
+    World *world;
+    Gas *gas;
+    ParticleSet *stars;
+    int birth_time; // columns
+    int initial_mass;
+    EventRules rules;
+    Rate rate;
+    double last_start;
+    bool logged;
+    EventLog *log;
+    DeviceBuffer events;
+    EventCounts *counts;
+    FireWorkspace workspace;
+    ExactSum *tallies;
+};
+
+static Event *draw_events(Feedback *feedback, EventCounts *counts) {
+    const World *world = feedback->world;
+    const ParticleSet *stars = feedback->stars;
+    const Drawing drawing = {
+        .rules = feedback->rules,
+        .rate = feedback->rate,
+        .grid = world->grid,
+        .view = particle_set_view(stars),
+        .birth_time = particle_set_column(stars, feedback->birth_time, 0),
+        .initial_mass = particle_set_column(stars, feedback->initial_mass, 0),
+        .last_start = feedback->last_start,
+        .start = world->clock.time,
+        .dt = world->clock.dt,
+        .step = world->clock.step,
+        .stream = random_stream(world->seed, "feedback.rate"),
+        .rank = ranks_self(),
+        .events = device_reserve(&feedback->events, particle_set_count(stars), sizeof(Event)),
+        .counts = feedback->counts,
+    };
+    device_fill(drawing.counts, 0, 1, sizeof *counts);
+    events_draw(drawing.view.slots, &drawing);
+    device_download(counts, drawing.counts, 1, sizeof *counts);
+    feedback->last_start = drawing.start;
+    return drawing.events;
+}
+
+void feedback_explode(Feedback *feedback) {
+    EventCounts counts;
+    Event *events = draw_events(feedback, &counts);
+    const Blast blast = {.rules = feedback->rules,
+                         .grid = feedback->world->grid,
+                         .gas = gas_field(feedback->gas),
+                         .rank = ranks_self(),
+                         .tallies = feedback->tallies};
+    if (ranks_any(counts.straddling > 0)) {
+        events_fire_shared(&feedback->workspace, &blast, events, counts.events);
+    }
+    events_fire(&feedback->workspace, &blast, events, counts.events);
+    if (feedback->log) {
+        event_log_write(feedback->log, &feedback->world->clock, events, counts.events);
+    }
+}
+
+static void measure(void *owner, double *values) {
+    ranks_total(((const Feedback *)owner)->tallies, FEEDBACK_TALLIES, values);
+}
+
+static ParticleSet *find_stars(const World *world, const Input *node) {
+    const Particles *particles = world_find(world, &particles_module);
+    ParticleSet *stars = particles ? particles_find(particles, input_text(node)) : NULL;
+    if (!stars) {
+        const int count = particles ? particles_set_count(particles) : 0;
+        const char **names = host_allocate(count, sizeof *names);
+        for (int i = 0; i < count; i++) {
+            names[i] = particle_set_name(particles_set(particles, i));
+        }
+        input_fail(node, "there is no particle set \"%s\"%s", input_text(node),
+                   suggest_ending(input_text(node), names, count));
+    }
+    return stars;
+}
+
+static double amount(const Input *section, const char *key, const Units *units, double usual) {
+    if (input_get(section, key)) {
+        return input_number(input_get(section, key));
+    }
+    if (!units->given) {
+        input_fail(section, "needs `%s`, since there is no section `units` for its default", key);
+    }
+    return usual;
+}
+
+static EventRules read_rules(const Input *section, const Units *units) {
+    const Input *model = input_get(section, "model");
+    if (input_choice(model) != MODEL_THERMAL && !units->given) {
+        input_fail(model, "%s needs the section `units`; only thermal does without",
+                   input_text(model));
+    }
+    const double unit_energy = units_scale(units, (Dimensions){2, 1, -2});
+    const double unit_momentum = units_scale(units, (Dimensions){1, 1, -1});
+    return (EventRules){
+        .model = (FeedbackModel)input_choice(model),
+        .thermal_stencil = (StencilKind)input_choice(input_get(section, "stencil")),
+        .momentum_stencil = input_choice(input_get(section, "momentum_stencil")) == 0
+                                ? STENCIL_BOX27
+                                : STENCIL_SPHERE27,
+        .edge = (EdgeRule)input_choice(input_get(section, "boundary")),
+        .ordered = input_choice(input_get(section, "overlap")) == 0,
+        .energy = amount(section, "energy", units, 1e51 / unit_energy),
+        .ejecta_mass = amount(section, "ejecta_mass", units, 10 * (CGS_SOLAR_MASS / units->mass)),
+        .hydrogen_per_density = units_hydrogen_per_density(units),
+        .shell_radius = 22.6 * CGS_PARSEC / units->length,
+        .shell_momentum = 2.8e5 * CGS_SOLAR_MASS * 1e5 / unit_momentum,
+    };
+}
+
+static void check_grid(const World *world, const Input *section, const EventRules *rules) {
+    const Grid *grid = &world->grid;
+    const double *spacing = grid->spacing;
+    // A stencil must not meet itself round a periodic axis, and must have room to snap.
+    const int width = (int)(2 * stencil_margin(widest_stencil(rules)));
+    for (int axis = 0; axis < 3; axis++) {
+        if (grid->cells[axis] <= width) {
+            input_fail(section,
+                       "needs at least %d cells on all three axes for its stencil, and "
+                       "domain.cells has %d along %c",
+                       width + 1, grid->cells[axis], "xyz"[axis]);
+        }
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        if (fabs(spacing[axis] - spacing[0]) > 1e-6 * spacing[0]) {
+            input_fail(section, "needs cubic cells, and domain.cells makes them %g x %g x %g",
+                       spacing[0], spacing[1], spacing[2]);
+        }
+        const int *cuts = world->decomposition.cuts[axis];
+        for (int place = 0; place < world->decomposition.ranks[axis]; place++) {
+            if (rules->edge == EDGE_SNAP && cuts[place + 1] - cuts[place] < width) {
+                input_fail(input_get(section, "boundary"),
+                           "snap needs bricks %d cells thick, and one has %d along %c; use exact "
+                           "or fewer ranks",
+                           width, cuts[place + 1] - cuts[place], "xyz"[axis]);
+            }
+        }
+    }
+}
+
+static void *feedback_create(World *world, const Input *section) {
+    Gas *gas = world_find(world, &gas_module);
+    if (!gas) {
+        input_fail(section, "needs the section `gas`");
+    }
+    ParticleSet *stars = find_stars(world, input_get(section, "particles"));
+    const EventRules rules = read_rules(section, &world->units);
+    check_grid(world, section, &rules);
+    Feedback *feedback = host_allocate(1, sizeof *feedback);
+    *feedback = (Feedback){world,
+                           gas,
+                           stars,
+                           .rules = rules,
+                           .rate = rate_create(input_get(section, "rate"), &world->units),
+                           .last_start = -INFINITY,
+                           .logged = input_boolean(input_get(section, "log"))};
+    feedback->birth_time =
+        particle_set_add_column(stars, (ColumnRequest){"birth_time", {.time = 1}, 1});
+    feedback->initial_mass =
+        particle_set_add_column(stars, (ColumnRequest){"initial_mass", {.mass = 1}, 1});
+    static const char *const columns[FEEDBACK_TALLIES] = {
+        "supernovae",      "resolved",          "unresolved",   "injected_mass",
+        "injected_energy", "injected_momentum", "ignored_mass", "ignored_energy"};
+    catalog_add_history(&world->catalog,
+                        (HistoryProduct){"", columns, FEEDBACK_TALLIES, measure, feedback});
+    return feedback;
+}
+
+// A cluster may lie in one brick.
+static int64_t feedback_memory_needed(const void *self) {
+    return events_memory_needed(particle_set_expected(((const Feedback *)self)->stars));
+}
+
+static void feedback_start(void *self) {
+    Feedback *feedback = self;
+    const ParticleView view = particle_set_view(feedback->stars);
+    device_copy(particle_set_column(feedback->stars, feedback->initial_mass, 0), view.mass,
+                view.slots, sizeof *view.mass);
+    feedback->counts = device_allocate(1, sizeof *feedback->counts);
+    feedback->tallies = exact_sums_create(FEEDBACK_TALLIES);
+    feedback->log = feedback->logged ? event_log_open(feedback->world) : NULL;
+}
+
+static void feedback_destroy(void *self) {
+    Feedback *feedback = self;
+    event_log_close(feedback->log);
+    device_release((void *)feedback->rate.nodes);
+    device_release(feedback->counts);
+    device_buffer_release(&feedback->events);
+    fire_workspace_release(&feedback->workspace);
+    exact_sums_destroy(feedback->tallies);
+    free(feedback);
+}
+
+const Module feedback_module = {
+    "feedback", &feedback_section, feedback_create, feedback_memory_needed, feedback_start,
+    NULL,       feedback_destroy};

@@ -1,0 +1,58 @@
+// How many supernovae a star particle has in a step.
+#pragma once
+
+#include "core/random.h"
+#include "core/units.h"
+
+typedef struct Input Input;
+
+// In code units, for unit initial mass. The rate is linear between nodes and zero outside them.
+typedef struct {
+    double age;
+    double rate;
+    double so_far; // the integral of the rate up to this age
+} RateNode;
+
+// With no nodes, each particle has one supernova, at its birth.
+typedef struct {
+    const RateNode *nodes; // on the device
+    int count;
+} Rate;
+
+// From `feedback.rate`. Release the nodes with device_release().
+Rate rate_create(const Input *node, const Units *units);
+
+KERNEL_FUNCTION double supernovae_so_far(const Rate *rate, double age) {
+    const RateNode *nodes = rate->nodes;
+    age = lesser(greater(age, nodes[0].age), nodes[rate->count - 1].age);
+    int low = 0;
+    for (int high = rate->count - 1; high - low > 1;) {
+        const int middle = (low + high) / 2;
+        if (nodes[middle].age <= age) {
+            low = middle;
+        } else {
+            high = middle;
+        }
+    }
+    const double since = age - nodes[low].age;
+    const double slope =
+        (nodes[low + 1].rate - nodes[low].rate) / (nodes[low + 1].age - nodes[low].age);
+    return nodes[low].so_far + since * (nodes[low].rate + 0.5 * slope * since);
+}
+
+// By inversion, as long as exp(-mean) is far from underflow. Beyond that, a normal draw with its
+// skewness corrected (Cornish and Fisher) is right to 1e-4 in probability.
+KERNEL_FUNCTION double poisson_draw(double mean, RandomPair random) {
+    if (mean > 500) {
+        const double z = random_normal(random);
+        return rint(mean + sqrt(mean) * z + (z * z - 1) / 6);
+    }
+    double count = 0;
+    double chance = exp(-mean);
+    for (double left = random.first - chance; left > 0 && (count < mean || chance > 1e-17);) {
+        count += 1;
+        chance *= mean / count;
+        left -= chance;
+    }
+    return count;
+}
