@@ -2,8 +2,6 @@
 
 #include "core/memory.h"
 
-#include <stdlib.h>
-
 enum { SMALLEST_SLAB = 1 << 15, LARGEST_SLAB = 1 << 22 };
 
 // An eighth of a brick costs one byte a cell.
@@ -53,11 +51,10 @@ const GridProduct *field_named_by(const Catalog *catalog, const Input *node) {
     if (field) {
         return field;
     }
-    char *known = text_format("%s", catalog->field_count > 0 ? catalog->fields[0].name : "none");
-    for (int i = 1; i < catalog->field_count; i++) {
-        char *longer = text_format("%s, %s", known, catalog->fields[i].name);
-        free(known);
-        known = longer;
+    const char **names = host_allocate(catalog->field_count, sizeof *names);
+    for (int i = 0; i < catalog->field_count; i++) {
+        names[i] = catalog->fields[i].name;
     }
-    input_fail(node, "this run has no grid field '%s'; it has %s", input_text(node), known);
+    input_fail(node, "this run has no grid field \"%s\"%s", input_text(node),
+               suggest_ending(input_text(node), names, catalog->field_count));
 }

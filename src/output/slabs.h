@@ -26,5 +26,5 @@ Box slabs_box(const Slabs *slabs, int64_t index);
 // The catalogue's field of that name, or NULL.
 const GridProduct *field_find(const Catalog *catalog, const char *name);
 
-// The field that a text node names. Bad input ends the run with a list of those there are.
+// The field that a text node names. Bad input ends the run, with a suggestion.
 const GridProduct *field_named_by(const Catalog *catalog, const Input *node);
