@@ -34,7 +34,7 @@ History history_create(const World *world, const Input *section) {
     if (every && every_steps) {
         input_fail(every, "give either every or every_steps, not both");
     }
-    History history = {.schedule = schedule_create(every), .path = file_path(world, "history.csv")};
+    History history = {.cadence = cadence_create(every), .path = file_path(world, "history.csv")};
     if (!every) {
         history.every_steps = every_steps ? input_integer(every_steps) : USUAL_EVERY_STEPS;
     }
@@ -60,7 +60,7 @@ void history_release(History *history) {
 }
 
 bool history_take(History *history, const Clock *clock, bool last) {
-    return schedule_take(&history->schedule, clock->time, last) ||
+    return cadence_take(&history->cadence, clock->time, last) ||
            (history->every_steps > 0 && clock->step % history->every_steps == 0);
 }
 

@@ -1,12 +1,12 @@
 // The history: a CSV file with one row of totals every few steps.
 #pragma once
 
-#include "output/schedule.h"
+#include "output/cadence.h"
 
 #include "core/module.h"
 
 typedef struct {
-    Schedule schedule;
+    Cadence cadence;
     int64_t every_steps; // 0 when the rows go by time
     char **names;        // of the catalogue's columns
     int name_count;

@@ -108,7 +108,7 @@ static void add_series(ImageList *list, Image image, const Input *entry) {
     list->series[list->count++] = (ImageSeries){
         .image = image,
         .label = number > 1 ? text_format("%s-%d", name, number) : text_format("%s", name),
-        .schedule = schedule_create(input_get(entry, "every"))};
+        .cadence = cadence_create(input_get(entry, "every"))};
 }
 
 ImageList image_list_create(const World *world, const Input *entries) {
@@ -147,7 +147,7 @@ int64_t image_list_memory_needed(const ImageList *list, const World *world) {
 bool image_list_take(ImageList *list, double time, bool last) {
     bool any = false;
     for (int i = 0; i < list->count; i++) {
-        list->series[i].due = schedule_take(&list->series[i].schedule, time, last);
+        list->series[i].due = cadence_take(&list->series[i].cadence, time, last);
         any |= list->series[i].due;
     }
     return any;

@@ -1,14 +1,14 @@
 // The numbered pictures of a run: their keys, names and times.
 #pragma once
 
+#include "output/cadence.h"
 #include "output/image.h"
-#include "output/schedule.h"
 
 // One field of one entry of output.images.
 typedef struct {
     Image image;
     char *label; // in the files' names; no two series share one
-    Schedule schedule;
+    Cadence cadence;
     bool due;
     int written;
 } ImageSeries;

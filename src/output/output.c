@@ -75,15 +75,15 @@ void output_start(Output *output) {
 }
 
 double output_next_landing(const Output *output) {
-    const Schedule *schedule = &output->snapshots.schedule;
-    return schedule->next > 0 ? schedule->next : schedule->every;
+    const Cadence *cadence = &output->snapshots.cadence;
+    return cadence->next > 0 ? cadence->next : cadence->every;
 }
 
 void output_write(Output *output, bool last) {
     const World *world = output->world;
     const bool row = history_take(&output->history, &world->clock, last);
     const bool snapshot = output->snapshots.wanted &&
-                          schedule_take(&output->snapshots.schedule, world->clock.time, last);
+                          cadence_take(&output->snapshots.cadence, world->clock.time, last);
     const bool images = image_list_take(&output->images, world->clock.time, last);
     if (!row && !snapshot && !images) {
         return;

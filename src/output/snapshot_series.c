@@ -28,7 +28,7 @@ static bool is_listed(const Catalog *catalog, const Input *list, const GridProdu
 
 SnapshotSeries snapshot_series_create(const World *world, const Input *section) {
     SnapshotSeries series = {.wanted = input_is_map(section),
-                             .schedule = schedule_create(input_get(section, "every"))};
+                             .cadence = cadence_create(input_get(section, "every"))};
     if (!series.wanted) {
         return series;
     }

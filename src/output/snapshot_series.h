@@ -1,12 +1,12 @@
 // The numbered snapshots of a run: their keys, their times and their indices.
 #pragma once
 
-#include "output/schedule.h"
+#include "output/cadence.h"
 #include "output/snapshot.h"
 
 typedef struct {
     bool wanted;
-    Schedule schedule;
+    Cadence cadence;
     SnapshotContent content;
     int written;
 } SnapshotSeries;

@@ -241,7 +241,7 @@ def test_summary(starsilt, both):
     assert summary["device"] in both.stderr
     assert 0 < summary["stage_ms"]["gas"] <= summary["step_ms"]
     assert summary["peak_device_bytes"] > 24 * 19 * 16 * 5 * 8
-    failed = starsilt(CLOCK, "time={end: 100, dt: 50}", status=1)
+    failed = starsilt(CLOCK, "time={end: 100, dt: 50}", status=2)
     assert failed.summary["status"] == "failed"
 
 

@@ -2,12 +2,12 @@
 
 #include "core/memory.h"
 #include "core/random.h"
+#include "output/cadence.h"
 #include "output/colour.h"
 #include "output/display_unit.h"
 #include "output/id_order.h"
 #include "output/plane.h"
 #include "output/scale.h"
-#include "output/schedule.h"
 #include "output/slabs.h"
 
 #include "core/device.h"
@@ -37,12 +37,12 @@ TEST(slabs_cover_a_box_once_at_any_capacity) {
 }
 END_TEST
 
-TEST(a_schedule_meets_every_multiple_exactly_once) {
-    Schedule schedule = {0.1, 0};
+TEST(a_cadence_meets_every_multiple_exactly_once) {
+    Cadence cadence = {0.1, 0};
     for (int k = 0; k < 100000; k++) {
-        ck_assert(schedule.next == k * 0.1);
-        ck_assert(k == 0 || !schedule_take(&schedule, (k - 1e-6) * 0.1, false));
-        ck_assert(schedule_take(&schedule, k / 10.0, false));
+        ck_assert(cadence.next == k * 0.1);
+        ck_assert(k == 0 || !cadence_take(&cadence, (k - 1e-6) * 0.1, false));
+        ck_assert(cadence_take(&cadence, k / 10.0, false));
     }
 }
 END_TEST
