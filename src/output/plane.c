@@ -49,7 +49,8 @@ static void visit_slabs(const World *world, Box region, const GridProduct *field
             weight->fill(weight->owner, weight->which, box, values + capacity);
         }
         sum.slab = box_layout(box);
-        kernel(box_volume(box) / box_extent(box, axis), &sum);
+        kernel((int64_t)box_extent(box, sum.plane.across[0]) * box_extent(box, sum.plane.across[1]),
+               &sum);
     }
     device_release(values);
 }

@@ -4,6 +4,7 @@
 #include "mpi/ranks.h"
 #include "output/files.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -22,11 +23,13 @@ typedef struct {
     int real_bytes;
 } Entry;
 
-// Writes `format` with each %s replaced by the next of `texts`, escaped.
-static void put_markup(FILE *stream, const char *format, const char *const *texts) {
+// As fprintf with %s alone, and each text escaped.
+PRINTF_LIKE(2) static void put_markup(FILE *stream, const char *format, ...) {
+    va_list texts;
+    va_start(texts, format);
     for (const char *mark; (mark = strstr(format, "%s")); format = mark + 2) {
         fwrite(format, 1, (size_t)(mark - format), stream);
-        for (const char *letter = *texts++; *letter; letter++) {
+        for (const char *letter = va_arg(texts, const char *); *letter; letter++) {
             if (strchr("<>&\"\t\r\n", *letter)) {
                 fprintf(stream, "&#%d;", *letter);
             } else {
@@ -35,6 +38,7 @@ static void put_markup(FILE *stream, const char *format, const char *const *text
         }
     }
     fputs(format, stream);
+    va_end(texts);
 }
 
 static void put_array(const Entry *entry, const char *shape, bool whole, const char *group,
@@ -42,8 +46,8 @@ static void put_array(const Entry *entry, const char *shape, bool whole, const c
     fprintf(entry->stream,
             "    <DataItem Format=\"HDF\" NumberType=\"%s\" Precision=\"%d\" Dimensions=\"%s\">",
             whole ? "Int" : "Float", whole ? 8 : entry->real_bytes, shape);
-    put_markup(entry->stream, "%s.%s:/%s/%s</DataItem>\n",
-               (const char *[]){entry->world->name, entry->suffix, group, name});
+    put_markup(entry->stream, "%s.%s:/%s/%s</DataItem>\n", entry->world->name, entry->suffix, group,
+               name);
 }
 
 // XDMF lists the axes of a grid slowest first.
@@ -67,7 +71,7 @@ static void put_grid(const Entry *entry, const SnapshotContent *content) {
         const GridProduct *field = &content->fields[i];
         put_markup(entry->stream,
                    "  <Attribute Name=\"%s\" AttributeType=\"Scalar\" Center=\"Cell\">\n",
-                   &field->name);
+                   field->name);
         put_array(entry, shape, false, field->group, field->name);
         fputs("  </Attribute>\n", entry->stream);
     }
@@ -90,8 +94,8 @@ static void put_set(const Entry *entry, const ParticleProduct *set, int64_t coun
         const ColumnProduct *column = &set->columns[i];
         const bool vector = column->components > 1;
         put_markup(entry->stream,
-                   "  <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"Node\">\n",
-                   (const char *[]){column->name, vector ? "Vector" : "Scalar"});
+                   "  <Attribute Name=\"%s\" AttributeType=\"%s\" Center=\"Node\">\n", column->name,
+                   vector ? "Vector" : "Scalar");
         put_array(entry, vector ? vectors : scalars, column->whole, group, column->name);
         fputs("  </Attribute>\n", entry->stream);
     }
@@ -123,7 +127,7 @@ static void add_entry(Entry entry, const SnapshotContent *content, const Particl
     if (count > 0) {
         entry.stream = open_index(path);
         put_markup(entry.stream, "<Grid Name=\"%s\" GridType=\"Uniform\">\n",
-                   (const char *[]){set ? set->name : "grid"});
+                   set ? set->name : "grid");
         fprintf(entry.stream, "  <Time Value=\"%.17g\"/>\n", entry.world->clock.time);
         if (set) {
             put_set(&entry, set, count);
