@@ -19,6 +19,7 @@ enum {
     TICK_LENGTH = 6,
     LABEL_ROOM = 88, // from one labelled tick to the next
     LABEL_HEIGHT = 14,
+    LABEL_LETTERS = 8, // a longer label is set smaller
     TITLE_HEIGHT = 21,
     SHADES = 1024,
 };
@@ -121,7 +122,6 @@ static void outline(const Figure *figure, Canvas *canvas, int left, int width) {
 static char *draw_ticks(Canvas *canvas, const FigureAxis *axis, Point start, int length,
                         Point outward) {
     const Ticks ticks = scale_ticks(axis->scale, (int)greater_integer(length / LABEL_ROOM, 2));
-    const TextStyle style = {LABEL_HEIGHT, 0.5 - 0.5 * outward.x, false};
     for (int i = 0; i < ticks.count; i++) {
         const Tick *tick = &ticks.tick[i];
         const double along = floor(tick->share * (length - 1)) + 0.5;
@@ -132,7 +132,9 @@ static char *draw_ticks(Canvas *canvas, const FigureAxis *axis, Point start, int
                       1);
         const Point place = {root.x + 2 * TICK_LENGTH * outward.x,
                              root.y + (TICK_LENGTH + LABEL_HEIGHT) * outward.y};
-        canvas_text(canvas, place, style, tick->label);
+        const double size = LABEL_LETTERS / greater((double)strlen(tick->label), LABEL_LETTERS);
+        canvas_text(canvas, place, (TextStyle){size * LABEL_HEIGHT, 0.5 - 0.5 * outward.x, false},
+                    tick->label);
     }
     if (ticks.exponent != 0) {
         return text_format("%s [10^%d%s%s]", axis->name, ticks.exponent, *axis->unit ? " " : "",

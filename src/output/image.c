@@ -10,8 +10,9 @@
 #include <stdlib.h>
 
 enum {
-    MOST_PIXELS = 1536,  // along a side; more cells than this are averaged in blocks
-    PARTICLE_BINS = 256, // along the longer side
+    MOST_PIXELS = 1536,          // along a side; more cells than this are averaged in blocks
+    PARTICLE_BINS = 256,         // along the longer side
+    MOST_DOTS_ON_COUNTS = 10000, // more would hide the map of their own number
 };
 
 static const char *const axis_names[] = {"x", "y", "z"};
@@ -152,12 +153,17 @@ static void set_axes(const Grid *grid, const Image *image, const Plane *plane,
 }
 
 // Collective; only the first rank has a canvas.
-static void add_particles(const World *world, Plane plane, const Figure *figure, Canvas *canvas) {
+static void add_particles(const World *world, const Image *image, Plane plane, const Figure *figure,
+                          Canvas *canvas) {
     plane.size[0] = figure->frame[0];
     plane.size[1] = figure->frame[1];
     for (int i = 0; i < world->catalog.set_count; i++) {
         const ParticleProduct *set = &world->catalog.sets[i];
-        const DotStyle style = figure_dot_style(i, ranks_sum_one(set->count(set->owner)));
+        const int64_t count = ranks_sum_one(set->count(set->owner));
+        if (!image->field && count > MOST_DOTS_ON_COUNTS) {
+            continue;
+        }
+        const DotStyle style = figure_dot_style(i, count);
         double *cover = plane_cover_with_dots(world, &plane, set, style.radius);
         if (ranks_self() == 0) {
             figure_add_dots(figure, canvas, cover, style);
@@ -187,7 +193,7 @@ void image_write(const World *world, const Image *image, const char *path) {
 
     Canvas canvas = ranks_self() == 0 ? figure_draw(&figure) : (Canvas){0};
     if (image->dots) {
-        add_particles(world, reading.plane, &figure, &canvas);
+        add_particles(world, image, reading.plane, &figure, &canvas);
     }
     if (ranks_self() == 0) {
         canvas_save(&canvas, path);

@@ -62,6 +62,10 @@ static void read_range(const Input *range, Image *image) {
     if (image->range[0] >= image->range[1]) {
         input_fail(range, "the first number must be below the second");
     }
+    const Scale fitted = scale_fit(image->range, 2, SCALE_LINEAR);
+    if (fitted.low != image->range[0] || fitted.high != image->range[1]) {
+        input_fail(range, "the two numbers are too close to label a colour bar");
+    }
     if (image->scale == SCALE_LOG && image->range[0] <= 0) {
         input_fail(range, "a log scale needs positive ends; give values, not their logarithms");
     }

@@ -74,13 +74,19 @@ static Ticks even_ticks(Scale scale, int labels) {
 static Ticks decade_ticks(Scale scale, int labels, double decades) {
     Ticks ticks = {0};
     const int stride = (int)ceil(decades / (labels + 2));
+    const bool plain = scale.low > 1e-3 && scale.high < 1e4;
     const int last_digit = decades <= 8 ? 9 : 1;
     for (int power = (int)floor(log10(scale.low)); power <= (int)ceil(log10(scale.high)); power++) {
         for (int digit = 1; digit <= last_digit && power % stride == 0; digit++) {
             char *label = add_tick(&ticks, scale, digit * pow(10, power));
-            if (label && digit == 1) {
+            if (!label || !(digit == 1 || (decades < 2 && (digit == 2 || digit == 5)))) {
+                continue;
+            }
+            if (plain) {
+                snprintf(label, sizeof ticks.tick->label, "%g", digit * pow(10, power));
+            } else if (digit == 1) {
                 snprintf(label, sizeof ticks.tick->label, "10^%d", power);
-            } else if (label && decades < 2 && (digit == 2 || digit == 5)) {
+            } else {
                 snprintf(label, sizeof ticks.tick->label, "%dx10^%d", digit, power);
             }
         }

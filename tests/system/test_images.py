@@ -150,6 +150,7 @@ def test_pictures_have_the_same_bytes_on_any_ranks(starsilt):
         ("{axis: z, at: 1.5}", "outside the box"),
         ("{kind: projection, at: 1}", "only a slice"),
         ("{range: [2, 2]}", "below the second"),
+        ("{range: [2, 2 + 1e-12]}", "too close"),
         ("{range: [-3, 2], scale: log}", "positive"),
         ("{data: true}", "data"),
     ],

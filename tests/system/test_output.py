@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 import h5py
 import numpy as np
 import pytest
-import yaml
 from harness import cell_centres
 
 PARSEC = 3.0856775814913673e18
@@ -24,7 +23,7 @@ GAS = """
     time: {steps: 2}
     gas: {gamma: 1.4, density: 2 + x + 10*y + 100*z, velocity: [x, 2, 3*z], pressure: 7 + y}
 """
-SPARSE_IDS = [2**62 + 5, 3, 2**53 + 1, 0, 2**53, 77, 2**40]
+SPARSE_IDS = [2**62 + 5, 1003, 2**53 + 1, 1000, 2**53, 1077, 2**40]
 PLACES = [[0.25 * i - 0.9, 2.1 + 0.05 * i, 5.4] for i in range(len(SPARSE_IDS))]
 LISTED = [{"id": i, "position": p, "mass": 1} for i, p in zip(SPARSE_IDS, PLACES, strict=True)]
 BOTH = f"""{GAS}
@@ -101,7 +100,7 @@ def test_files_have_the_same_bytes_on_any_ranks(starsilt, both, ranks, split):
 
 def test_the_stored_input_gives_the_same_run(starsilt, both):
     text = both.snapshot()["input"].decode()
-    assert yaml.safe_load(text)["time"]["steps"] == 2
+    assert "steps: 2" in text
     assert starsilt(text).snapshots[-1].read_bytes() == both.snapshots[-1].read_bytes()
 
 

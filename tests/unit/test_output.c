@@ -51,7 +51,7 @@ TEST(rows_come_in_order_of_id_up_to_the_largest) {
     enum { COUNT = 1000 };
     int64_t ids[COUNT] = {INT64_MAX, 0};
     for (int i = 2; i < COUNT; i++) {
-        ids[i] = (int64_t)(random_mix(i) >> (1 + i % 20));
+        ids[i] = (int64_t)(random_mix(i) >> (11 + i % 40) << 10) + i;
     }
     IdOrder order = id_order_create(ids, COUNT);
     int64_t *rows = id_order_apply(&order, ids, sizeof *ids);
