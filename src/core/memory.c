@@ -1,6 +1,5 @@
 #include "core/memory.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -19,14 +18,18 @@ void *host_resize(void *memory, int64_t count, size_t size) {
     return checked(reallocarray(memory, count > 0 ? (size_t)count : 1, size), count, size);
 }
 
-char *text_format(const char *format, ...) {
+char *text_format_list(const char *format, va_list arguments) {
     char *text = NULL;
-    va_list arguments;
-    va_start(arguments, format);
-    const int length = vasprintf(&text, format, arguments);
-    va_end(arguments);
-    if (length < 0) {
+    if (vasprintf(&text, format, arguments) < 0) {
         fail_alone("out of host memory for a string");
     }
+    return text;
+}
+
+char *text_format(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_format_list(format, arguments);
+    va_end(arguments);
     return text;
 }

@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,3 +15,4 @@ __attribute__((returns_nonnull)) void *host_resize(void *memory, int64_t count, 
 
 // A new string. Release with free().
 __attribute__((returns_nonnull)) PRINTF_LIKE(1) char *text_format(const char *format, ...);
+__attribute__((returns_nonnull)) char *text_format_list(const char *format, va_list arguments);

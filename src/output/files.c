@@ -3,20 +3,15 @@
 #include "core/memory.h"
 
 #include <errno.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 char *file_path(const World *world, const char *suffix_format, ...) {
-    char *suffix = NULL;
     va_list arguments;
     va_start(arguments, suffix_format);
-    const int length = vasprintf(&suffix, suffix_format, arguments);
+    char *suffix = text_format_list(suffix_format, arguments);
     va_end(arguments);
-    if (length < 0) {
-        fail_alone("out of host memory for a file name");
-    }
     char *path = text_format("%s/%s.%s", world->directory, world->name, suffix);
     free(suffix);
     return path;
