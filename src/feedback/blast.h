@@ -141,7 +141,7 @@ KERNEL_FUNCTION void survey(const Blast *blast, const Event *event, const NearSt
         int offset[3];
         near_offset(cell, offset);
         const bool member = stencil->cells[cell].member;
-        gas->index[cell] = member ? blast_index(blast, event, offset) : CELL_IGNORED;
+        gas->index[cell] = member ? blast_index(blast, event, offset) : (int64_t)CELL_IGNORED;
         gas->present[cell] = gas->index[cell] != CELL_IGNORED;
         if (gas->present[cell]) {
             gas->state[cell] =
