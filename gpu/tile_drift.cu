@@ -8,7 +8,10 @@ extern "C" {
 
 namespace {
 
-enum { THREADS = 256, BLOCKS_AT_ONCE = 6, MOST_LEAVERS = 1024, STAYS = -1, NO_ROOM = -1 };
+// Few, large blocks: with more tiles in flight, they leave the L2 cache before their holes are
+// filled. Two rounds cover a tile of 1024 particles and its fluctuations.
+enum { THREADS = 576, BLOCKS_AT_ONCE = 2 };
+enum { MOST_LEAVERS = 1024, STAYS = -1, NO_ROOM = -1 };
 
 // Places are counted from the tile's start. Leaver k cuts off the kth place from the tile's end.
 struct Departures {
@@ -26,25 +29,32 @@ __device__ int filler_of(const Departures &leaving, int leaver, int count) {
     return count - 1 - leaver;
 }
 
-// A thread takes one word of one leaver. Fillers are only read, but for their ids, and each belongs
-// to one hole, so no barrier is needed.
-__device__ void copy_out_and_close(const LeaveArgs &args, const Departures &leaving, int64_t start,
-                                   int count) {
-    const int words = args.tiles.words;
-    Word *records = args.records + leaving.first_record * words;
-    for (int item = threadIdx.x; item < leaving.count * words; item += THREADS) {
-        const int leaver = item / words;
-        const int word = item - leaver * words;
-        const int hole = leaving.place[leaver];
-        const int filler = hole < count - leaving.count ? filler_of(leaving, leaver, count) : hole;
-        Word *column = args.tiles.column[word] + start;
-        const Word gone = column[hole];
-        const Word moved = column[filler];
-        records[item] = gone;
-        column[hole] = moved;
-        if (word == WORD_ID) {
-            column[filler].whole = NO_PARTICLE;
-        }
+// One word of one leaver, and the word that takes its place.
+struct Exchange {
+    Word *hole;
+    Word *filler;
+    Word gone;
+    Word moved;
+    bool is_id;
+};
+
+// Fillers are only read, but for their ids, and each belongs to one hole. So exchanges may be read
+// and written in any order.
+__device__ Exchange read_exchange(const Tiles &tiles, const Departures &leaving, int64_t start,
+                                  int count, int item) {
+    const int leaver = item / tiles.words;
+    const int word = item - leaver * tiles.words;
+    const int hole = leaving.place[leaver];
+    const int filler = hole < count - leaving.count ? filler_of(leaving, leaver, count) : hole;
+    Word *column = tiles.column[word] + start;
+    return {column + hole, column + filler, column[hole], column[filler], word == WORD_ID};
+}
+
+__device__ void write_exchange(const Exchange &exchange, Word *record_word) {
+    *record_word = exchange.gone;
+    *exchange.hole = exchange.moved;
+    if (exchange.is_id) {
+        exchange.filler->whole = NO_PARTICLE;
     }
 }
 
@@ -59,6 +69,40 @@ __device__ int64_t claim_records(const LeaveArgs &args, int count) {
     }
     atomic_add(&args.report->copied, count);
     return first;
+}
+
+__device__ void copy_out_and_close(const LeaveArgs &args, Departures &leaving, int64_t start,
+                                   int count) {
+    const Tiles &tiles = args.tiles;
+    const int items = leaving.count <= MOST_LEAVERS ? leaving.count * tiles.words : 0;
+    int item = static_cast<int>(threadIdx.x);
+
+    // The first reads are under way while the claim waits for its atomic.
+    Exchange first = {};
+    if (item < items) {
+        first = read_exchange(tiles, leaving, start, count, item);
+    }
+    if (threadIdx.x == THREADS - 1) {
+        leaving.first_record = claim_records(args, leaving.count);
+    }
+    __syncthreads();
+
+    if (leaving.first_record == NO_ROOM) {
+        for (; item < leaving.count && item < MOST_LEAVERS; item += THREADS) {
+            list_leaver(&args, start + leaving.place[item], blockIdx.x);
+        }
+        return;
+    }
+    Word *records = args.records + leaving.first_record * tiles.words;
+    for (int later = item + THREADS; later < items; later += THREADS) {
+        write_exchange(read_exchange(tiles, leaving, start, count, later), records + later);
+    }
+    if (item < items) {
+        write_exchange(first, records + item);
+    }
+    if (threadIdx.x == 0) {
+        tiles.count[blockIdx.x] = count - leaving.count;
+    }
 }
 
 __global__ void __launch_bounds__(THREADS, BLOCKS_AT_ONCE)
@@ -98,23 +142,8 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_AT_ONCE)
     }
     __syncthreads();
 
-    if (leaving.count == 0) {
-        return;
-    }
-    if (threadIdx.x == 0) {
-        leaving.first_record = claim_records(args, leaving.count);
-    }
-    __syncthreads();
-
-    if (leaving.first_record == NO_ROOM) {
-        for (int k = threadIdx.x; k < leaving.count && k < MOST_LEAVERS; k += THREADS) {
-            list_leaver(&args, start + leaving.place[k], tile);
-        }
-        return;
-    }
-    copy_out_and_close(args, leaving, start, count);
-    if (threadIdx.x == 0) {
-        tiles.count[tile] = count - leaving.count;
+    if (leaving.count > 0) {
+        copy_out_and_close(args, leaving, start, count);
     }
 }
 

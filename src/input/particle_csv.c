@@ -221,8 +221,8 @@ static char *read_row(Reader *reader, Span line) {
         needed--;
     }
     if (cells->count < needed || cells->count > reader->columns) {
-        return text_format("the row has %d values, but the header names %d columns", cells->count,
-                           reader->columns);
+        return text_format("the row has values up to column %d, but the header names %d columns",
+                           cells->count, reader->columns);
     }
     ParticleRow row = particle_row_blank();
     for (int i = 0; i < cells->count; i++) {

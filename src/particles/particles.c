@@ -47,11 +47,12 @@ static void check_given_ids(const Input *section, const GivenIds *given, int64_t
         complement = ~(uint64_t)given->ids[i] > complement ? ~(uint64_t)given->ids[i] : complement;
     }
     ranks_maximum(&complement, 1);
-    if (~complement < (uint64_t)numbered) {
+    const uint64_t lowest = ~complement;
+    if (lowest < (uint64_t)numbered) {
         input_fail(section,
                    "two particles have the id %lld: one is given it, and those that are given none "
                    "take 0 to %lld; ids must be unique over all sets",
-                   (long long)~complement, (long long)numbered - 1);
+                   (long long)lowest, (long long)numbered - 1);
     }
 }
 
@@ -144,11 +145,11 @@ void particles_kick(Particles *particles) {
 static StepLimit particles_review(void *self) {
     const Particles *particles = self;
     const Clock *clock = &particles->world->clock;
-    const uint64_t bad_id = gauge_bits(&particles->gauges[GAUGE_BAD_ID]);
-    if (bad_id) {
+    const uint64_t bad_id = ~gauge_bits(&particles->gauges[GAUGE_BAD_ID]);
+    if (bad_id <= INT64_MAX) {
         fail_together(STATUS_FAILED,
                       "step %lld: the velocity or position of particle %lld is NaN or infinite",
-                      (long long)clock->step, (long long)~bad_id);
+                      (long long)clock->step, (long long)bad_id);
     }
     for (int i = 0; device_checking() && i < particles->count; i++) {
         const char *flaw = store_validate(particles->sets[i].store);

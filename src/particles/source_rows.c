@@ -107,6 +107,9 @@ void source_survey_rows(Source *source, GivenIds *given) {
     for (int i = 0; i < ROW_VALUES; i++) {
         source->gives[i] |= survey.giving[i] > 0;
     }
+    if (input_get(source->entry, "file") && source->count > 0 && !source->gives[ROW_MASS]) {
+        inform("%s: there is no mass column, so every mass is 1", input_where(source->node));
+    }
 }
 
 typedef struct {

@@ -78,7 +78,8 @@ void store_destroy(Store *store) {
 
 int64_t store_memory_needed(int64_t count, int64_t tile_count, int words) {
     const int64_t resting = capacity_for(count) * (words + 2) + 3 * tile_count;
-    return (resting + count * words) * (int64_t)sizeof(Word) + count * (int64_t)sizeof(Delayed);
+    const int64_t records = capacity_for(count) * words;
+    return (resting + records) * (int64_t)sizeof(Word) + count * (int64_t)sizeof(Delayed);
 }
 
 ParticleView store_view(const Store *store) {
