@@ -126,7 +126,7 @@ __device__ __forceinline__ void flush_tallies(const GasStep &step, double *talli
     }
 }
 
-// FULL is false for gas with no sources and no outflow face, whose kernel is the leaner for it.
+// FULL is false for gas with no sources and no open face, whose kernel is the leaner for it.
 template <int ROWS, bool FULL>
 __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant__ Sweep sweep) {
     constexpr int THREADS = Shared<ROWS>::THREADS;
@@ -150,7 +150,8 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
     const int j = corner[1] + row;
     const bool predicts = j <= box.upper[1];
     const bool own_row = row > 0 && row < ROWS - 1 && j < box.upper[1];
-    const bool own_column = own_row && lane > 0 && lane < WARP - 1 && i < box.upper[0];
+    const bool own_lane = lane > 0 && lane < WARP - 1 && i < box.upper[0];
+    const bool own_column = own_row && own_lane;
 
     const Feed own = feed_at(layout, corner, lane, row);
     const Feed rim = rim_feed<ROWS>(layout, corner, lane, row);
@@ -217,7 +218,7 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
                     value = __shfl_up_sync(WHOLE_WARP, value, 1);
                 }
                 GasVector flux = face_flux(neighbour, face_state(profile, 0, -1), 0, law);
-                flux = FULL ? seal(&step, flux, 0, i) : flux;
+                flux = FULL ? cross(&step, flux, 0, i, lane > 0 && i <= box.upper[0]) : flux;
                 UNROLL
                 for (int v = 0; v < GAS_VARIABLES; v++) {
                     change_x.q[v] = __shfl_down_sync(WHOLE_WARP, flux.q[v], 1) - flux.q[v];
@@ -231,7 +232,7 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
                 const int64_t index = plane_offset(layout, k - 1) + own.index;
                 const GasVector old = gas_load(step.old.values, layout.size, index);
                 GasVector flux = face_flux(beneath, lower_z, 2, law);
-                flux = FULL ? seal(&step, flux, 2, k) : flux;
+                flux = FULL ? cross(&step, flux, 2, k, own_column && k >= first) : flux;
                 if (own_column && k > first) {
                     GasVector state = gas_load(shared.in_plane, THREADS, thread);
                     UNROLL
@@ -256,7 +257,7 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
         GasVector flux_y = {};
         if (predicts && own_plane && row > 0) {
             flux_y = face_flux(gas_load(shared.y_face, THREADS, thread - WARP), lower_y, 1, law);
-            flux_y = FULL ? seal(&step, flux_y, 1, j) : flux_y;
+            flux_y = FULL ? cross(&step, flux_y, 1, j, own_lane) : flux_y;
             gas_store(shared.y_face, THREADS, thread - WARP, flux_y);
         }
         __syncthreads();
@@ -294,7 +295,7 @@ int choose_planes(int64_t patches, int depth, int tile, int resident) {
 
 template <int ROWS> void launch_sweep(const GasStep *step, Box box) {
     bool full = has_sources(step);
-    for (const auto &faces : step->outflow_face) {
+    for (const auto &faces : step->open_face) {
         full = full || faces[0] != INT32_MIN || faces[1] != INT32_MIN;
     }
     const auto kernel = full ? gas_sweep<ROWS, true> : gas_sweep<ROWS, false>;

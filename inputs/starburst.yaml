@@ -5,7 +5,7 @@ seed: 1
 units: {length: pc, mass: Msun, time: Myr}
 constants:
   n0: 1/cm^3          # hydrogen in the midplane
-  height: 60 pc       # of the disc
+  height: 80 pc       # of the disc
   T0: 8000            # K, near where the warm gas's heating and cooling balance
   sound2: k_B*T0/(0.6*m_H)
 
@@ -15,7 +15,7 @@ domain:
   upper: [256 pc, 256 pc, 256 pc]
   boundary: outflow
 time:
-  end: 3 Myr
+  end: 1.5 Myr
   max_dt: 10 kyr      # or the first step, in still gas, would hold dozens of supernovae
 
 define:
@@ -31,7 +31,7 @@ gas:
 
 particles:
   stars:
-    plummer: {count: 2000, radius: 40 pc, total_mass: 1e6 Msun}
+    plummer: {count: 2000, radius: 20 pc, total_mass: 1e6 Msun}
     birth_time: "-10*Myr*uniform()"
 
 gravity:
@@ -44,6 +44,6 @@ feedback: {particles: stars, model: hybrid}
 
 output:
   directory: out
-  snapshots: {every: 1 Myr}
+  snapshots: {every: 0.5 Myr}
   images:
-    - {every: 0.5 Myr, fields: [density, temperature]}
+    - {every: 0.25 Myr, fields: [density, temperature]}

@@ -34,17 +34,6 @@ static void fill_boundaries(const GasStep *step) {
     }
 }
 
-// Nothing crosses a reflecting face: its mirrored states give a mass and energy flux of exactly 0.
-static void tally_boundaries(const GasStep *step) {
-    for (int face = 0; face < 6; face++) {
-        const Boundary kind = brick_face(&step->grid, face / 2, face % 2);
-        if (kind == BOUNDARY_OUTFLOW || kind == BOUNDARY_INFLOW) {
-            const BoxFace open = {*step, face / 2, face % 2};
-            gas_tally_face(slab(step->grid.brick, open.axis, open.side, 1), &open);
-        }
-    }
-}
-
 static void sweep(const Gas *gas, Box box) {
     if (box_volume(box) == 0) {
         return;
@@ -161,7 +150,6 @@ void gas_advance(Gas *gas) {
     while (agree_report(gas) > rounds) {
         mend(gas, ++rounds);
     }
-    tally_boundaries(step);
     if (rounds > 0) {
         device_fill(step->marks, 0, step->old.layout.size, 1);
         device_fill(step->report, 0, 1, sizeof *step->report);

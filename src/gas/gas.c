@@ -6,6 +6,7 @@
 #include "mpi/ranks.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 static const Key floor_keys[] = {
     {"density", KEY_NUMBER, .range = RANGE_POSITIVE, .help = "the least mass density"},
@@ -42,8 +43,7 @@ static const Key gas_keys[] = {
      .help = "radiative cooling and heating; needs units"},
     {"fused", KEY_BOOLEAN, .fallback = "true",
      .help = "false updates each cell on its own: the same gas, far more slowly, as a check"},
-    {"dual_energy", KEY_CHOICE, .choices = "false", .planned_choices = "true",
-     .help = "whether thermal energy is also advected"},
+    {"dual_energy", KEY_TEXT, .fallback = "false", .help = "only false, in this version"},
     {"file", KEY_PLANNED},
     {"driving", KEY_PLANNED},
     {0},
@@ -129,6 +129,10 @@ static void check_section(const World *world, const Input *section) {
             input_fail(in_kelvin[i], "a temperature needs the section `units`");
         }
     }
+    const Input *dual_energy = input_get(section, "dual_energy");
+    if (strcasecmp(input_text(dual_energy), "false") != 0) {
+        input_fail(dual_energy, "%s is not available in this version", input_text(dual_energy));
+    }
     const int dimensions = grid_dimensions(&world->grid);
     if (world->clock.cfl * dimensions > 1) {
         input_fail(input_get(input_get(world->input, "time"), "cfl"),
@@ -184,8 +188,9 @@ static void *gas_create(World *world, const Input *section) {
     for (int face = 0; face < 6; face++) {
         const int axis = face / 2;
         const int side = face % 2;
-        step->outflow_face[axis][side] =
-            grid->boundary[axis][side] == BOUNDARY_OUTFLOW ? side * grid->cells[axis] : INT32_MIN;
+        const Boundary kind = grid->boundary[axis][side];
+        const bool open = kind == BOUNDARY_OUTFLOW || kind == BOUNDARY_INFLOW;
+        step->open_face[axis][side] = open ? side * grid->cells[axis] : INT32_MIN;
     }
 
     const double particle_mass =

@@ -58,17 +58,20 @@ KERNEL_SUBROUTINE GasVector flux_through(const GasStep *step, const int cell[3],
         flux = face_flux(predicted_face(step, below, axis, 1),
                          predicted_face(step, above, axis, -1), axis, law);
     }
-    return seal(step, flux, axis, above[axis]);
+    return flux;
 }
 
-// False if the cell is not physical. Floors may rescue it only once all its faces are first order.
-KERNEL_SUBROUTINE bool update_cell(const GasStep *step, const int cell[3], int round,
+// Adds the cell's tallies `times` times. False if it is not physical; then only its faces count.
+// Floors may rescue it only once all its faces are first order.
+KERNEL_SUBROUTINE bool update_cell(const GasStep *step, const int cell[3], int round, int times,
                                    Outcome *outcome) {
     GasVector change[3] = {{{0}}, {{0}}, {{0}}};
     for (int axis = 0; axis < 3; axis++) {
         if (grid_uses_axis(&step->grid, axis)) {
-            const GasVector lower = flux_through(step, cell, axis, 0, round);
-            const GasVector upper = flux_through(step, cell, axis, 1, round);
+            const GasVector lower =
+                cross(step, flux_through(step, cell, axis, 0, round), axis, cell[axis], times);
+            const GasVector upper =
+                cross(step, flux_through(step, cell, axis, 1, round), axis, cell[axis] + 1, times);
             for (int v = 0; v < GAS_VARIABLES; v++) {
                 change[axis].q[v] = upper.q[v] - lower.q[v];
             }
@@ -92,20 +95,16 @@ KERNEL_SUBROUTINE bool update_cell(const GasStep *step, const int cell[3], int r
         *outcome = rescued;
     }
     *outcome = settle(step, *outcome);
-    return true;
-}
-
-KERNEL_FUNCTION void add_tallies(const GasStep *step, const Outcome *outcome, double sign) {
     for (int tally = 0; tally < CELL_TALLIES; tally++) {
-        exact_sum_add(&step->tallies[tally], sign * outcome->tally[tally]);
+        exact_sum_add(&step->tallies[tally], times * outcome->tally[tally]);
     }
+    return true;
 }
 
 KERNEL_FUNCTION void write_cell(const GasStep *step, const int cell[3], int round) {
     const int64_t index = layout_index(&step->old.layout, cell);
     Outcome outcome;
-    if (update_cell(step, cell, round, &outcome)) {
-        add_tallies(step, &outcome, 1);
+    if (update_cell(step, cell, round, 1, &outcome)) {
         atomic_raise_magnitude(step->old.fastest,
                                signal_rate(outcome.state, outcome.thermal, &step->old.law));
     } else if (is_marked(step, index, round) || round == MOST_ROUNDS) {
@@ -179,18 +178,7 @@ KERNEL_FUNCTION void mend_cell(const Mending *mending, int64_t item) {
     int cell[3];
     box_cell(step->old.layout.box, mending->list[item], cell);
     Outcome earlier;
-    if (has_sources(step) && update_cell(step, cell, mending->round - 1, &earlier)) {
-        add_tallies(step, &earlier, -1);
-    }
+    update_cell(step, cell, mending->round - 1, -1, &earlier);
     write_cell(step, cell, mending->round);
 }
 ITEM_KERNEL(gas_mend, Mending, mend_cell)
-
-KERNEL_FUNCTION void tally_face(const BoxFace *face, const int cell[3]) {
-    const GasStep *step = &face->step;
-    const GasVector flux = flux_through(step, cell, face->axis, face->side, MOST_ROUNDS);
-    const double outward = face->side ? step->courant[face->axis] : -step->courant[face->axis];
-    exact_sum_add(&step->tallies[TALLY_LEFT_MASS], outward * flux.q[DENSITY]);
-    exact_sum_add(&step->tallies[TALLY_LEFT_ENERGY], outward * flux.q[ENERGY]);
-}
-CELL_KERNEL(gas_tally_face, BoxFace, tally_face)

@@ -1,5 +1,5 @@
 // The plain driver, which works out one cell or face at a time from the old state. It is the oracle
-// for the tuned drivers, mends the cells that they mark, and tallies the box's faces.
+// for the tuned drivers, and mends the cells that they mark.
 #pragma once
 
 #include "gas/step.h"
@@ -22,12 +22,3 @@ void gas_mend(int64_t count, const Mending *args);
 
 // The last round. Marks are bytes.
 enum { MOST_ROUNDS = 255 };
-
-typedef struct {
-    GasStep step;
-    int axis;
-    int side;
-} BoxFace;
-
-// Tallies what crosses a face of the box. The cells are those inside it.
-void gas_tally_face(Box box, const BoxFace *args);

@@ -42,8 +42,8 @@ typedef struct {
     double *next; // laid out alike
     Grid grid;
     double dt;
-    double courant[3];      // dt/dx; 0 on an unused axis
-    int outflow_face[3][2]; // the index of the cell above each outflow face; else INT32_MIN
+    double courant[3];   // dt/dx; 0 on an unused axis
+    int open_face[3][2]; // the index of the cell above an outflow or inflow face; else INT32_MIN
     bool pulled;
     GasPull pull;
     Cooling cooling;
@@ -76,15 +76,31 @@ KERNEL_FUNCTION Triple pull_at(const GasPull *pull, const int cell[3]) {
     return here;
 }
 
-// An outflow face lets nothing in: against an inward flux it only pushes. `face` is the index of
-// the cell above it.
-KERNEL_FUNCTION GasVector seal(const GasStep *step, GasVector flux, int axis, int face) {
-    const bool lower = face == step->outflow_face[axis][0];
-    if (lower || face == step->outflow_face[axis][1]) {
-        const bool inward = lower ? flux.q[DENSITY] > 0 : flux.q[DENSITY] < 0;
+KERNEL_FUNCTION bool is_open_face(const GasStep *step, int axis, int face) {
+    return face == step->open_face[axis][0] || face == step->open_face[axis][1];
+}
+
+KERNEL_SUBROUTINE void tally_leaving(ExactSum *tallies, double mass, double energy) {
+    exact_sum_add(&tallies[TALLY_LEFT_MASS], mass);
+    exact_sum_add(&tallies[TALLY_LEFT_ENERGY], energy);
+}
+
+// Every flux passes through here; `face` is the index of the cell above it. An outflow face lets
+// nothing in: against an inward flux it only pushes. What crosses an open face is tallied, `times`
+// times. Nothing crosses a reflecting one, whose mirrored states carry exactly no mass or energy.
+KERNEL_FUNCTION GasVector cross(const GasStep *step, GasVector flux, int axis, int face,
+                                int times) {
+    if (is_open_face(step, axis, face)) {
+        const double outward = face > 0 ? step->courant[axis] : -step->courant[axis];
+        const bool sealed = step->grid.boundary[axis][face > 0] == BOUNDARY_OUTFLOW &&
+                            outward * flux.q[DENSITY] < 0;
         UNROLL
         for (int v = 0; v < GAS_VARIABLES; v++) {
-            flux.q[v] = inward && v != MOMENTUM + axis ? 0 : flux.q[v];
+            flux.q[v] = sealed && v != MOMENTUM + axis ? 0 : flux.q[v];
+        }
+        if (times != 0) {
+            tally_leaving(step->tallies, times * outward * flux.q[DENSITY],
+                          times * outward * flux.q[ENERGY]);
         }
     }
     return flux;

@@ -136,6 +136,10 @@ ROW_FUNCTION void predict_row(const Block *block, int j, int k) {
     }
 }
 
+KERNEL_FUNCTION void cross_in_row(const GasStep *step, Row *flux, int i, int axis, int face) {
+    gas_store(flux->q, ROW, i, cross(step, gas_load(flux->q, ROW, i), axis, face, 1));
+}
+
 // The fluxes through the lower faces of the row just predicted. `face` is the index along `axis` of
 // its first cell.
 KERNEL_FUNCTION void flux_row(const Block *block, Row *flux, const double *below, int axis,
@@ -160,12 +164,11 @@ KERNEL_FUNCTION void flux_row(const Block *block, Row *flux, const double *below
         }
     }
     if (axis == 0) {
-        gas_store(flux->q, ROW, FIRST, seal(step, gas_load(flux->q, ROW, FIRST), 0, face));
-        gas_store(flux->q, ROW, end - 1,
-                  seal(step, gas_load(flux->q, ROW, end - 1), 0, block->box.upper[0]));
-    } else if (face == step->outflow_face[axis][0] || face == step->outflow_face[axis][1]) {
+        cross_in_row(step, flux, FIRST, 0, face);
+        cross_in_row(step, flux, end - 1, 0, block->box.upper[0]);
+    } else if (is_open_face(step, axis, face)) {
         for (int i = FIRST; i < end; i++) {
-            gas_store(flux->q, ROW, i, seal(step, gas_load(flux->q, ROW, i), axis, face));
+            cross_in_row(step, flux, i, axis, face);
         }
     }
 }

@@ -1,0 +1,29 @@
+"""The gas's mass and energy budgets, from a history."""
+
+import numpy as np
+
+
+def budget_errors(history):
+    """The largest unexplained change of mass and of energy, relative to the gas's own."""
+
+    def column(name):
+        return history[name] if name in history.dtype.names else 0
+
+    mass = history["gas_mass"]
+    energy = history["gas_kinetic"] + history["gas_thermal"]
+    gained_mass = column("injected_mass") + history["gas_floored_mass"] - history["gas_left_mass"]
+    gained_energy = (
+        column("injected_energy")
+        + history["gas_gravity_work"]
+        + history["gas_floored_energy"]
+        - history["gas_cooled"]
+        - history["gas_left_energy"]
+    )
+    return (
+        np.max(np.abs(mass - mass[0] - gained_mass) / mass),
+        np.max(np.abs(energy - energy[0] - gained_energy) / energy),
+    )
+
+
+def assert_budgets_close(run, tolerance=1e-12):
+    assert max(budget_errors(run.history)) < tolerance

@@ -1,0 +1,148 @@
+"""Cooling against an independent integration of its formulas."""
+
+import numpy as np
+import pytest
+from budgets import assert_budgets_close
+from scipy.integrate import solve_ivp
+from scipy.interpolate import RegularGridInterpolator
+
+BOLTZMANN = 1.380649e-16
+YEAR = 3.15576e7
+
+# Cells so wide that no wave crosses a millionth of one: each cools on its own. Temperature varies
+# along x and n_H along y.
+PARCELS = """
+    units: {length: pc, mass: Msun, time: yr}
+    domain: {cells: [12, 4, 1], upper: [12e15, 4e15, 1]}
+    time: {steps: 1}
+    gas:
+      density: "1.4*m_H/cm^3 * 10^(1.3*floor(y/1e15) - 2)"
+      temperature: "10^(1.7 + 0.57*floor(x/1e15))"
+"""
+
+
+def cie(temperature):
+    x = np.log10(temperature)
+    if x < 5.9:
+        return 10 ** (-1.3 * (x - 5.25) ** 2 - 21.25)
+    return 10 ** (0.7 * (x - 7.1) ** 2 - 22.8 if x < 7.4 else 0.45 * x - 26.065)
+
+
+def ism_gain(density, temperature):
+    neutral = 2e-19 * np.exp(-1.184e5 / (temperature + 1000))
+    neutral += 2.8e-28 * np.sqrt(temperature) * np.exp(-92 / temperature)
+    return 2e-26 - density * (neutral if temperature < 10328 else cie(temperature))
+
+
+def table_gain(path):
+    rows = np.loadtxt(path)
+    axes = np.unique(rows[:, 0]), np.unique(rows[:, 1])
+    logs = RegularGridInterpolator(axes, rows[:, 2:].reshape(len(axes[0]), -1, 2))
+
+    def gain(density, temperature):
+        place = np.log10(density), np.clip(np.log10(temperature), axes[1][0], axes[1][-1])
+        cooling, heating = 10 ** logs(place)
+        return density * (heating - cooling)
+
+    return gain
+
+
+def integrate(gain, density, start, years, coldest):
+    """The temperature at a few times around `years`, which bracket a 1% error in time."""
+    if start <= coldest:
+        return np.array([start])
+
+    def slope(_, log_temperature):
+        temperature = np.exp(np.clip(log_temperature[0], 0, 25))
+        return [gain(density, temperature) * YEAR * 2 / 3 * 0.6 / (1.4 * BOLTZMANN) / temperature]
+
+    def frozen(_, log_temperature):
+        return log_temperature[0] - np.log(coldest)
+
+    frozen.terminal = True
+    solution = solve_ivp(
+        slope,
+        (0, 1.01 * years),
+        [np.log(start)],
+        "LSODA",
+        rtol=1e-7,
+        atol=1e-7,
+        events=frozen,
+        dense_output=True,
+    )
+    return np.exp(solution.sol(np.minimum([0.99 * years, 1.01 * years], solution.t[-1]))[0])
+
+
+def check(starsilt, cooling, gain, years, steps, coldest):
+    run = starsilt(
+        PARCELS, f"gas.cooling={cooling}", f"time={{steps: {steps}, dt: {years / steps}}}"
+    )
+    before, after = (run.snapshot(index)["gas/temperature"][0] for index in (0, 1))
+    for (row, column), start in np.ndenumerate(before):
+        bracket = integrate(gain, 10 ** (1.3 * row - 2), start, years, coldest)
+        assert 0.998 * bracket.min() < after[row, column] < 1.002 * bracket.max(), (row, start)
+    assert np.abs(np.log(after / before)).max() > 1
+    assert_budgets_close(run)
+
+
+@pytest.mark.parametrize(("years", "steps"), [(3e3, 1), (3e5, 1), (3e5, 40), (1e9, 1)])
+def test_ism_follows_its_curve_over_steps_of_any_length(starsilt, years, steps):
+    check(starsilt, "ism", ism_gain, years, steps, coldest=1)
+
+
+def test_cie_stops_at_ten_thousand_kelvin(starsilt):
+    check(starsilt, "cie", lambda n, temperature: -n * cie(temperature), 3e5, 3, coldest=1e4)
+
+
+@pytest.fixture
+def uneven_table(tmp_path):
+    """Heating and cooling balance at a kink, and at a different temperature for each density."""
+    path = tmp_path / "table.txt"
+    cooling = {1: -28, 2.5: -26, 3.9: -25, 4.1: -22, 5.3: -21.2, 7: -22.8, 9: -22}
+    rows = [(n, t, value, -25.2 - n) for n in (-3, -1, 0.5, 3) for t, value in cooling.items()]
+    np.savetxt(path, rows, header="log n, log T, cooling, heating")
+    return path
+
+
+@pytest.mark.parametrize("years", [3e5, 1e9])
+def test_a_table_is_bilinear_in_its_logarithms(starsilt, uneven_table, years):
+    check(starsilt, f"{{table: {uneven_table}}}", table_gain(uneven_table), years, 2, coldest=10)
+
+
+def test_the_cloudy_table(starsilt, data):
+    path = data / "cloudy_coolingcurve.txt"
+    check(starsilt, f"{{table: {path}}}", table_gain(path), 1e5, 2, coldest=10)
+
+
+def test_cooling_stops_at_the_floor_and_the_ceiling_is_tallied(starsilt):
+    run = starsilt(
+        PARCELS,
+        "gas.cooling=ism",
+        "time.dt=1e6",
+        "gas.floors.temperature=300",
+        "gas.ceilings.temperature=1e6",
+    )
+    temperature = run.snapshot()["gas/temperature"]
+    assert (temperature.min(), temperature.max()) == pytest.approx((300, 1e6), rel=1e-9)
+    assert run.history["gas_floored_energy"][-1] < 0
+    assert_budgets_close(run)
+
+
+@pytest.mark.parametrize(
+    ("damage", "saying"),
+    [
+        (lambda rows: rows[:-2], "is cut off"),
+        (lambda rows: rows[:7], "at least two densities"),
+        (lambda rows: rows[np.lexsort((rows[:, 0], rows[:, 1]))], "temperature varying fastest"),
+        (
+            lambda rows: np.delete(rows, 9, axis=0),
+            "table.txt:10: log n = -1, log T = 4.1 is out of",
+        ),
+        (lambda rows: np.hstack([rows[:, :2], 10 ** rows[:, 2:]]), "must be base-10 logarithms"),
+    ],
+)
+def test_a_bad_table_is_refused(starsilt, uneven_table, damage, saying):
+    np.savetxt(uneven_table, damage(np.loadtxt(uneven_table)))
+    starsilt.refuses(
+        PARCELS, f"gas.cooling={{table: {uneven_table}}}", saying=["gas.cooling.table", saying]
+    )

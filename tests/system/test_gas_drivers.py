@@ -1,0 +1,95 @@
+"""The gas gives the same bits from every driver and on any ranks, also while it is being mended."""
+
+import numpy as np
+import pytest
+from budgets import assert_budgets_close
+from harness import assert_same_bits
+
+# Cold gas at Mach numbers of hundreds, with densities over three decades from cell to cell. The grid
+# divides evenly into neither tiles nor blocks, and has every kind of face.
+ROUGH = """
+    units: {length: pc, mass: Msun, time: Myr}
+    domain:
+      cells: [37, 21, 17]
+      tile: 4
+      lower: [-1, -1, -1]
+      upper: [1, 1, 1]
+      boundary: [[inflow, outflow], periodic, [reflecting, outflow]]
+    time: {steps: 6}
+    gas:
+      density: "m_H/cm^3 * 10^(3*uniform())"
+      velocity: ["200*normal()", "200*normal()", "200*normal()"]
+      temperature: "10^(2 + 2*uniform())"
+      cooling: ism
+    gravity: {external: [10, "3000*sin(pi*y + 100*t)", "-2000*z*x"]}
+    output: {history: {every_steps: 1}}
+"""
+
+SHAPES = {
+    "3d": [],
+    "periodic": ["domain.boundary=periodic", "gravity=null", "gas.cooling=none"],
+    "floors": ["gas.floors={density: 0.1, pressure: 100}", "domain.boundary=outflow"],
+    "xy": ["domain.cells=[70,33,1]"],
+    "yz": ["domain.cells=[1,33,70]"],
+    "z": ["domain.cells=[1,1,70]"],
+}
+
+
+def assert_same_gas(one, other):
+    first, second = one.snapshot(), other.snapshot()
+    for name in "density", "velocity_x", "velocity_y", "velocity_z", "pressure":
+        assert np.array_equal(first[f"gas/{name}"], second[f"gas/{name}"]), name
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_tuned_drivers_equal_the_plain_one(starsilt, shape):
+    for backend in "cpu", "device":
+        plain = starsilt(ROUGH, *SHAPES[shape], "gas.fused=false", backend=backend)
+        assert_budgets_close(plain)
+        for checking in False, True:
+            tuned = starsilt(ROUGH, *SHAPES[shape], backend=backend, checking=checking)
+            assert_same_gas(plain, tuned)
+            assert_budgets_close(tuned)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_ranks_and_threads_change_no_bit(starsilt, shape):
+    alone = starsilt(ROUGH, *SHAPES[shape])
+    assert_same_bits(alone, starsilt(ROUGH, *SHAPES[shape], ranks=3, threads=2))
+    assert_same_bits(alone, starsilt(ROUGH, *SHAPES[shape], ranks=8, checking=True))
+
+
+def test_bricks_with_an_inner_part_change_no_bit(starsilt):
+    large = ["domain.cells=[130,66,26]", "domain.boundary=[periodic,periodic,outflow]"]
+    large += ["time.steps=2", "gas.velocity=[50*normal(), 0, 0]"]
+    alone = starsilt(ROUGH, *large, backend="device")
+    split = starsilt(
+        ROUGH, *large, "domain.ranks=[2,2,2]", backend="device", ranks=8, checking=True
+    )
+    assert_same_bits(alone, split)
+
+
+def test_the_backends_agree(starsilt):
+    on_cpu, on_device = (starsilt(ROUGH, backend=name).snapshot() for name in ("cpu", "device"))
+    for name in "gas/density", "gas/pressure", "gas/velocity_x":
+        difference = np.abs(on_cpu[name] - on_device[name]).max()
+        assert difference <= 1e-10 * np.abs(on_cpu[name]).max()
+
+
+def test_cooled_flow_at_mach_100_stays_positive_with_no_floor(starsilt):
+    run = starsilt("""
+        units: {length: pc, mass: Msun, time: Myr}
+        domain: {cells: [48, 48, 1], upper: [48, 48, 1]}
+        time: {steps: 400}
+        define: {u: 2*pi*x/48, v: 2*pi*y/48}
+        gas:
+          density: 1e4*m_H/cm^3
+          velocity: ["100*(sin(v) + cos(2*u + v))", "100*(sin(u) + cos(u - 2*v))", 0]
+          temperature: 50
+          cooling: ism
+    """)
+    snapshot = run.snapshot()
+    assert snapshot["gas/pressure"].min() > 0
+    assert snapshot["gas/density"].min() > 0
+    assert run.history["gas_floored_energy"][-1] == 0
+    assert_budgets_close(run)
