@@ -131,6 +131,19 @@ static void write_vertices(Writer *writer, Hdf5Object root, const char *set, con
     free(numbers);
 }
 
+// Rounding to the nearest float could carry a position out of [lower, upper).
+static void keep_singles_inside(const Grid *grid, double *positions, int64_t count) {
+    for (int axis = 0; axis < 3; axis++) {
+        const float lower = (float)grid->lower[axis];
+        const float upper = (float)grid->upper[axis];
+        const double least = lower >= grid->lower[axis] ? lower : nextafterf(lower, INFINITY);
+        const double most = upper < grid->upper[axis] ? upper : nextafterf(upper, -INFINITY);
+        for (int64_t i = 0; i < count; i++) {
+            positions[3 * i + axis] = lesser(greater(positions[3 * i + axis], least), most);
+        }
+    }
+}
+
 static void write_set(Writer *writer, Hdf5Object root, const ParticleProduct *set) {
     const int64_t count = set->count(set->owner);
     void *values = host_resize(NULL, count, 3 * sizeof(double));
@@ -142,6 +155,9 @@ static void write_set(Writer *writer, Hdf5Object root, const ParticleProduct *se
     hdf5_set_integer(group, "count", order.total);
     for (int i = 0; i < set->column_count; i++) {
         set->gather(set->owner, i, values);
+        if (writer->real_type == HDF5_SINGLE && strcmp(set->columns[i].name, "position") == 0) {
+            keep_singles_inside(&writer->world->grid, values, count);
+        }
         void *rows = id_order_apply(&order, values, set->columns[i].components * sizeof(double));
         write_column(writer, group, &set->columns[i], &order, rows);
         free(rows);

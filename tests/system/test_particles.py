@@ -117,10 +117,7 @@ def test_free_flight_wraps_mirrors_and_is_pinned_on_an_unused_axis(starsilt, ran
     assert np.array_equal(last["velocity"], first["velocity"])
 
 
-ROUNDS_OUT = pytest.mark.xfail(strict=True, reason="the writer rounds to the nearest float")
-
-
-@pytest.mark.parametrize("precision", ["double", pytest.param("single", marks=ROUNDS_OUT)])
+@pytest.mark.parametrize("precision", ["double", "single"])
 def test_written_positions_stay_below_a_periodic_upper_face(starsilt, precision):
     run = starsilt(
         one_set(
