@@ -1,14 +1,13 @@
-# The `feedback` benchmark: every star has one hybrid supernova in every step. They are scattered, or
-# with constants.clustered=1 and constants.stars=1e4 they form a Gaussian cluster 8 cells wide.
-# The steps are too short for the gas to move, and the stars are heavy enough for the ejecta.
+# The `feedback` benchmark: in each of five steps a fifth of the stars have a hybrid supernova. They
+# are scattered, or with constants.clustered=1 they form a Gaussian cluster with a width of 8 cells.
 units: {length: pc, mass: Msun, time: Myr}
-constants: {stars: 1e5, clustered: 0, side: 512}
+constants: {events: 1e5, clustered: 0, side: 512, cell: 8 pc, dt: 1e-8}
 
 domain:
   cells: [side, side, side]
-  lower: [-4*side, -4*side, -4*side]
-  upper: [4*side, 4*side, 4*side]
-time: {steps: 1, dt: 1e-8}
+  lower: [-side*cell/2, -side*cell/2, -side*cell/2]
+  upper: [side*cell/2, side*cell/2, side*cell/2]
+time: {steps: 5, dt: dt}        # too short for the gas to move
 
 gas:
   density: 1.4*m_H/cm^3
@@ -17,10 +16,10 @@ gas:
 particles:
   stars:
     random:
-      count: stars
-      where: "!clustered || r < 5*64"
-      weight: "clustered ? exp(-r^2/(2*64^2)) : 1"
+      count: 5*events
+      weight: "clustered ? exp(-r^2/(2*(8*cell)^2)) : 1"
     mass: 1000
+    birth_time: (floor(5*uniform()) - 0.5) * dt
 
 feedback: {particles: stars, rate: once}
 output: {snapshots: none}

@@ -114,7 +114,6 @@ KERNEL_FUNCTION double relaxation(double z) {
 KERNEL_FUNCTION double cooling_change(const Cooling *cooling, double density, double temperature,
                                       double dt) {
     const double hydrogen = density * cooling->hydrogen_per_density;
-    const double stride = 0.03;
     double span = dt * cooling->kelvin_per_erg; // what is left of the step, in K per erg/s
     double change = 0;
     double last_move = 0;
@@ -128,10 +127,14 @@ KERNEL_FUNCTION double cooling_change(const Cooling *cooling, double density, do
         const double slope = crossed ? (gain.value - last_gain) / last_move : gain.slope;
         const double room = lesser(cooling->coldest - now, 0);
         const double move = greater(gain.value * span * relaxation(slope * span), room);
-        if (crossed || !(fabs(move) > stride * now)) {
+        // An equilibrium is closed in on by halves, since a far tangent would miss it.
+        const bool settles = slope * span < -2;
+        const double halfway = greater(0.5 * fabs(move), 1e-3 * now);
+        const double stride = lesser(0.03 * now, settles ? halfway : INFINITY);
+        if (crossed || !(fabs(move) > stride)) {
             return change + move;
         }
-        last_move = copysign(stride * now, move);
+        last_move = copysign(stride, move);
         last_gain = gain.value;
         change += last_move;
         span = greater(span - last_move / multiply_add(0.5 * last_move, slope, gain.value), 0);

@@ -32,7 +32,7 @@ static void take_step(const World *world) {
     STAGE("gas", gas_advance, gas)
     STAGE("feedback", feedback_explode, feedback)
     STAGE("gravity", gravity_accelerate, gravity)
-    STAGE("drift", particles_kick, particles)
+    STAGE("kick", particles_kick, particles)
 }
 
 // One reduction agrees the speeds and the faults of the step just taken.

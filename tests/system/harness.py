@@ -74,12 +74,20 @@ class Launcher:
         self.folders = folders
 
     def __call__(
-        self, source, *arguments, ranks=1, threads=1, status=0, backend=None, checking=False
+        self,
+        source,
+        *arguments,
+        ranks=1,
+        threads=1,
+        status=0,
+        backend=None,
+        checking=False,
+        wrapper=(),
     ):
         """Runs `source`, a Path or the text of an input file, in a new folder.
 
         `backend` is "cpu", "gpu" or "device", which is the GPU when that is under test and its
-        emulator otherwise. Asserts the exit status.
+        emulator otherwise. `wrapper` is a command that each rank runs under. Asserts the exit status.
         """
         folder = next(self.folders)
         folder.mkdir()
@@ -89,7 +97,7 @@ class Launcher:
         backend = backend or self.backend
         emulated = backend == "device" and self.backend == "cpu"
         program = self.programs / ("starsilt-emulated" if emulated else "starsilt")
-        command = ["mpirun", "-n", str(ranks), program, source, *arguments]
+        command = ["mpirun", "-n", str(ranks), *wrapper, program, source, *arguments]
         command += ["--backend", "cpu" if backend == "cpu" else "gpu"]
         settings = {"OMP_NUM_THREADS": str(threads), "STARSILT_CHECKING": str(int(checking))}
         process = subprocess.run(

@@ -146,6 +146,7 @@ def corner_event(starsilt, boundary):
     return starsilt(
         ONCE,
         "particles.stars.list.0.position=[64, 64, 64]",
+        "domain.ranks=[2,2,2]",
         "feedback.model=thermal",
         f"feedback.boundary={boundary}",
         ranks=8,
@@ -247,7 +248,6 @@ def test_starburst99_gives_its_known_total(starsilt, data):
 def test_one_remnant_ends_with_the_known_momentum(starsilt):
     run = starsilt(INPUTS / "supernova.yaml", "output.images=null", threads=2)
     momentum = radial_momentum(run.snapshot(), (0, 0, 0)) / KM_PER_S
-    print(momentum)
     assert momentum == pytest.approx(2.95e5, rel=0.1)
     assert_budgets_close(run)
 

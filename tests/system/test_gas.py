@@ -67,7 +67,6 @@ def test_sound_wave_converges_at_second_order(starsilt):
     for cells in 16, 32, 64:
         run = starsilt(INPUTS / "sound_wave.yaml", f"domain.cells={[cells] * 3}", threads=2)
         errors.append(np.abs(run.snapshot()["gas/density"] - run.snapshot(0)["gas/density"]).mean())
-    print(errors)
     assert np.log2(errors[0] / errors[2]) / 2 > 1.9
     assert errors[2] < 1.1 * 1.5e-3 * 1e-6
 
@@ -85,7 +84,6 @@ def test_sedov_radius_and_kinetic_share(starsilt):
     # The shock encloses the cells that it has compressed or heated.
     shocked = snapshot["gas/pressure"] > 0.5 * np.median(snapshot["gas/pressure"][:8, :8, :8])
     radius = (8 * shocked.mean() * 0.5**3 * 3 / (4 * np.pi)) ** (1 / 3)
-    print(radius / (1.15167 * 0.08**0.4), last["gas_kinetic"] / energy)
     assert radius == pytest.approx(1.15167 * 0.08**0.4, abs=1.5 * 0.5 / 48)
     assert last["gas_kinetic"] / energy == pytest.approx(0.283, abs=0.015)
 
@@ -97,7 +95,6 @@ def test_noh_reaches_density_64(starsilt):
     density = snapshot["gas/density"]
     shock = 0.7 / 3
     behind = density[(radius > 0.6 * shock) & (radius < 0.85 * shock)]
-    print(behind.mean(), behind.min(), behind.max())
     assert behind.mean() == pytest.approx(64, rel=0.1)
     assert radius[density > 40].max() == pytest.approx(shock, abs=1.5 / 64)
     assert_budgets_close(run)
@@ -115,7 +112,6 @@ def test_kelvin_helmholtz_grows_at_the_linear_rate(starsilt):
         np.linalg.norm(np.fft.rfft(run.snapshot(index)["gas/velocity_y"][0])[:, 1])
         for index in (1, 2)
     ]
-    print(np.log(sizes[1] / sizes[0]) / (0.1897 * 2 * np.pi / 0.4446))
     assert np.log(sizes[1] / sizes[0]) == pytest.approx(0.1897 * 2 * np.pi / 0.4446, rel=0.05)
 
 
@@ -206,6 +202,5 @@ def test_an_atmosphere_between_walls_settles_at_second_order(starsilt, gravity):
         """)
         speeds.append(np.abs(run.snapshot()["gas/velocity_z"]).mean())
         assert_budgets_close(run)
-    print(speeds)
     assert speeds[0] < 5e-3
     assert speeds[1] < speeds[0] / 4**1.8

@@ -1,0 +1,36 @@
+"""compute-sanitizer finds nothing in runs that between them launch every kernel."""
+
+import pytest
+from harness import INPUTS
+from test_gas_drivers import ROUGH
+
+BURST = [
+    INPUTS / "starburst.yaml",
+    "domain.cells=[40,40,40]",
+    "time={steps: 6, max_dt: 0.05}",
+    "particles.stars.plummer={count: 3000, radius: 30 pc, total_mass: 1e7 Msun}",
+    "output.images=[{kind: projection, fields: [density, particles]}, {fields: temperature}]",
+]
+CASES = {
+    "starburst": BURST,
+    "variants": [*BURST, "gravity.mutual=direct", "feedback.stencil=sphere", "gas.fused=false"],
+    "mending": [ROUGH, "gas.floors.pressure=100"],
+    "wave": [INPUTS / "bench/gas.yaml", "domain.cells=[40,40,40]", "time.steps=2"],
+    "sort": [
+        INPUTS / "bench/sort.yaml",
+        "constants.side=32",
+        "constants.share=0.07",
+        "time.steps=4",
+    ],
+}
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
+def test_compute_sanitizer_is_clean(starsilt, tool, case, ranks):
+    if starsilt.backend != "gpu":
+        pytest.skip("needs a GPU")
+    wrapper = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "9"]
+    run = starsilt(*CASES[case], ranks=ranks, wrapper=wrapper)
+    assert run.stdout.count(" 0 errors") == ranks, run.stdout
