@@ -128,7 +128,7 @@ KERNEL_FUNCTION double cooling_change(const Cooling *cooling, double density, do
         const double room = lesser(cooling->coldest - now, 0);
         const double move = greater(gain.value * span * relaxation(slope * span), room);
         // An equilibrium is closed in on by halves, since a far tangent would miss it.
-        const bool settles = slope * span < -2;
+        const bool settles = slope * span < -0.3;
         const double halfway = greater(0.5 * fabs(move), 1e-3 * now);
         const double stride = lesser(0.03 * now, settles ? halfway : INFINITY);
         if (crossed || !(fabs(move) > stride)) {

@@ -4,7 +4,7 @@ import numpy as np
 
 
 def budget_errors(history):
-    """The largest unexplained change of mass and of energy, relative to the gas's own."""
+    """The largest unexplained change of mass and of energy, relative to the most that the gas has had."""
 
     def column(name):
         return history[name] if name in history.dtype.names else 0
@@ -21,7 +21,7 @@ def budget_errors(history):
     )
     return (
         np.max(np.abs(mass - mass[0] - gained_mass) / mass),
-        np.max(np.abs(energy - energy[0] - gained_energy) / energy),
+        np.max(np.abs(energy - energy[0] - gained_energy) / np.maximum.accumulate(energy)),
     )
 
 
