@@ -86,12 +86,6 @@ __device__ __forceinline__ void add_source(FarPull *pull, Offset target, const B
 // The number of targets in a lane is a constant in each copy of the loop.
 template <int HELD, typename Source>
 __device__ __forceinline__ void apply_batch(Walker &walker, const Source *batch, int count) {
-    if constexpr (HELD > 1) {
-        if (walker.held < HELD) {
-            apply_batch<HELD - 1>(walker, batch, count);
-            return;
-        }
-    }
     constexpr int AT_ONCE = sizeof(Source) > sizeof(BodySource) ? 2 : 4;
     const Source *mine = batch + lane() / COLUMNS;
 #pragma unroll 1
@@ -119,7 +113,15 @@ __device__ __forceinline__ void stage_and_apply(Walker &walker, Source *batch, c
                                                 int count) {
     batch[lane()] = source;
     __syncwarp();
-    apply_batch<MOST_HELD>(walker, batch, count);
+    if (walker.held == 1) {
+        apply_batch<1>(walker, batch, count);
+    } else if (walker.held == 2) {
+        apply_batch<2>(walker, batch, count);
+    } else if (walker.held == 3) {
+        apply_batch<3>(walker, batch, count);
+    } else {
+        apply_batch<MOST_HELD>(walker, batch, count);
+    }
     __syncwarp();
 }
 

@@ -202,4 +202,5 @@ def test_the_tipsy_galaxy_keeps_its_energy_and_size(starsilt, data):
 
     end = 10 if starsilt.backend == "gpu" else 0.5
     run = starsilt(PLUMMER, galaxy, f"time.end={end}", threads=2)
-    assert_equilibrium(run, energy_drift=5e-3, radius_drift=0.03)
+    # The model breathes: its half-mass radius swings by 5%, under the direct sum too.
+    assert_equilibrium(run, energy_drift=5e-3, radius_drift=0.06)
