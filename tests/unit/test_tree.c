@@ -137,23 +137,20 @@ TEST(a_walk_that_accepts_nothing_is_the_direct_sum) {
 }
 END_TEST
 
-// Sixteen rays of bodies, each halving its distance to a lattice point on one axis after another,
-// keep a whole warp opening nodes down to the last bit of the key.
-TEST(the_deepest_and_widest_trees_fit_the_stacks) {
-    enum { RAYS = 27, STEPS = 54, BUNCH = 17, COUNT = RAYS * STEPS * BUNCH + 1 };
+// Cubes of bodies, each half the size of the last, close in on the corner that a warp visits first.
+// Every level leaves it more to come back to. The first group alone walks, and opens everything.
+TEST(a_deep_and_wide_tree_fits_the_stacks) {
+    enum { CUBES = 16, COUNT = CUBES * 4000 };
     Body *bodies = bodies_make(SYSTEM_CUBE, COUNT);
-    for (int i = 0; i < COUNT - 1; i++) {
-        const int ray = i / (STEPS * BUNCH);
-        const int step = i / BUNCH % STEPS;
-        const int site[3] = {ray % 3, ray / 3 % 3, ray / 9};
+    for (int i = 0; i < COUNT; i++) {
         double *position = bodies[i].point.position;
         for (int axis = 0; axis < 3; axis++) {
-            position[axis] = site[axis] / 4.0 + (i > 0) * ldexp(position[axis], -5 - step / 3);
+            position[axis] = -ldexp(position[axis], -(i % CUBES));
         }
-        position[step % 3] += (i > 0) * ldexp(1, -3 - step / 3);
         bodies[i].last_pull = 1;
     }
-    bodies[COUNT - 1] = (Body){{{1, 1, 1}, 1}, 0, 1};
+    bodies[0].point = (PointMass){{-1, -1, -1}, 1};
+    bodies[1].point = (PointMass){{0, 0, 0}, 1};
     Body *copy = device_allocate_copy(bodies, COUNT, sizeof *bodies);
     Pull *pulls = device_allocate(COUNT, sizeof *pulls);
     Tree *tree = tree_create(hard, (TreeAccuracy){1, 1e-12});
