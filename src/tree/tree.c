@@ -144,11 +144,12 @@ static TreeWork walk_groups(Tree *tree, const Grouping *grouping, int64_t groups
     return tally.work;
 }
 
-// The error that one cell may add, for an rms error of `tolerance` in the sum. A tighter rule uses
-// more cells, hence the power. It is fitted to large Plummer spheres, whose errors are the largest
-// among the systems in docs/gravity.md.
-static double cell_error(double tolerance) {
-    return 9 * tolerance * cbrt(tolerance);
+// The error that one cell may add, for an rms error of at most `tolerance` in the sum. A tighter
+// rule uses more cells, and so does a larger system until it is smooth. The powers and the factor
+// are fitted to the worst of the systems in docs/gravity.md.
+static double cell_error(double tolerance, int64_t count) {
+    const double bodies = lesser(greater((double)count, 4e3), 1e6);
+    return 2400 * pow(tolerance, 5.0 / 3) / cbrt(bodies);
 }
 
 TreeWork tree_accelerate(Tree *tree, const Body *bodies, int64_t count, Share share, Pull *pulls) {
@@ -171,7 +172,7 @@ TreeWork tree_accelerate(Tree *tree, const Body *bodies, int64_t count, Share sh
         .last_pulls = build.last_pulls,
         .share = share,
         .opening_angle = tree->accuracy.opening_angle,
-        .cell_error = cell_error(tree->accuracy.tolerance),
+        .cell_error = cell_error(tree->accuracy.tolerance, count),
         .estimating = extremes.any_new,
         .estimates = pulls,
         .groups = reserve(tree, BUFFER_GROUPS, groups, sizeof(Group)),

@@ -8,7 +8,7 @@ typedef struct Tree Tree;
 
 // A cell stands in for its bodies only where both rules allow it.
 typedef struct {
-    double tolerance;     // about the rms error of the forces, relative to their size
+    double tolerance;     // the rms error of the forces to stay below, relative to their size
     double opening_angle; // the most that a cell's diameter over its distance may be; at most 2
 } TreeAccuracy;
 
