@@ -109,10 +109,11 @@ def test_all_sets_pull_each_other(starsilt, method, most):
         "{plummer: {count: 40000, radius: 0.6, total_mass: 1}}",
         "{random: {count: 40000, where: r < 40}}",
         "{random: {count: 40000, weight: '(sin(x/9)*sin(y/7)*sin(z/8))^4'}}",
+        "{random: {count: 40000, weight: 'exp(-sqrt(x^2 + y^2)/20 - abs(z)/3)'}}",
     ],
-    ids=["plummer", "uniform", "clumped"],
+    ids=["plummer", "uniform", "clumped", "disc"],
 )
-def test_the_error_is_just_within_the_tolerance(starsilt, source):
+def test_the_error_is_within_the_tolerance(starsilt, source):
     settings = [f"particles.stars={source}", "time={steps: 0}", "output.images=null"]
     runs = {
         1e-3: starsilt(PLUMMER, *settings),
@@ -200,7 +201,6 @@ def test_the_tipsy_galaxy_keeps_its_energy_and_size(starsilt, data):
         run = starsilt(PLUMMER, galaxy, "time={steps: 0}", f"gravity.tolerance={tolerance}")
         assert run.history["gravity_energy"][0] == pytest.approx(-826.3639, rel=tolerance)
 
-    end = 10 if starsilt.backend == "gpu" else 0.5
-    run = starsilt(PLUMMER, galaxy, f"time.end={end}", threads=2)
+    run = starsilt(PLUMMER, galaxy, "time.end=10", threads=2)
     # The model breathes: its half-mass radius swings by 5%, under the direct sum too.
     assert_equilibrium(run, energy_drift=5e-3, radius_drift=0.06)
