@@ -22,19 +22,10 @@ struct Hdf5File {
     hid_t transfer_settings;
 };
 
-static herr_t keep_innermost(unsigned depth, const H5E_error2_t *error, void *cause) {
-    if (depth == 0) {
-        *(const char **)cause = error->desc;
-    }
-    return 0;
-}
-
 // Passes on the result of an HDF5 call, all of which are negative on failure.
 static hid_t checked(const Hdf5File *file, hid_t result) {
     if (result < 0) {
-        const char *cause = "HDF5 gives no cause";
-        H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, (void *)&cause);
-        fail_alone("cannot write %s: %s", file->path, cause);
+        fail_alone("cannot write %s: %s", file->path, hdf5_last_cause());
     }
     return result;
 }
@@ -93,13 +84,6 @@ void hdf5_close(Hdf5Object object) {
     checked(object.file, H5Oclose(object.handle));
 }
 
-static hid_t native_type(Hdf5Type type) {
-    if (type == HDF5_INTEGER) {
-        return H5T_NATIVE_INT64;
-    }
-    return type == HDF5_DOUBLE ? H5T_NATIVE_DOUBLE : H5T_NATIVE_FLOAT;
-}
-
 static hid_t text_type(const Hdf5File *file, const char *text) {
     const hid_t type = checked(file, H5Tcopy(H5T_C_S1));
     checked(file, H5Tset_size(type, strlen(text) + 1));
@@ -142,7 +126,7 @@ static Hdf5Object create_dataset(Hdf5Object parent, const char *name, hid_t type
 }
 
 Hdf5Object hdf5_dataset(Hdf5Object parent, const char *name, Hdf5Type type, Hdf5Shape shape) {
-    return create_dataset(parent, name, native_type(type), shape);
+    return create_dataset(parent, name, hdf5_native_type(type), shape);
 }
 
 // Memory has the dataset's own type: a conversion would turn collective transfers off.

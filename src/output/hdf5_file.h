@@ -3,7 +3,7 @@
 // Nothing records a date, so equal calls give equal bytes.
 #pragma once
 
-#include <stdint.h>
+#include "input/hdf5_shape.h"
 
 typedef struct Hdf5File Hdf5File;
 
@@ -12,15 +12,6 @@ typedef struct {
     Hdf5File *file;
     int64_t handle;
 } Hdf5Object;
-
-// In memory these are int64_t, double and float.
-typedef enum { HDF5_INTEGER, HDF5_DOUBLE, HDF5_SINGLE } Hdf5Type;
-
-// The last axis varies fastest. With no axes it is a scalar.
-typedef struct {
-    int axes;
-    int64_t extent[3];
-} Hdf5Shape;
 
 // Returns the root group. The file has a draft name until hdf5_finish, which takes that group once
 // all else is closed.
