@@ -3,9 +3,9 @@
 #include "core/memory.h"
 #include "mpi/ranks.h"
 #include "output/display_unit.h"
+#include "output/fields.h"
 #include "output/figure.h"
 #include "output/plane.h"
-#include "output/slabs.h"
 
 #include <stdlib.h>
 

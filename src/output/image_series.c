@@ -1,8 +1,8 @@
 #include "output/image_series.h"
 
 #include "core/memory.h"
+#include "output/fields.h"
 #include "output/files.h"
-#include "output/slabs.h"
 
 #include <stdlib.h>
 

@@ -2,12 +2,12 @@
 
 #include "core/device.h"
 #include "core/memory.h"
+#include "core/slabs.h"
 #include "core/timer.h"
 #include "mpi/ranks.h"
 #include "output/files.h"
 #include "output/history.h"
 #include "output/image_series.h"
-#include "output/slabs.h"
 #include "output/snapshot_series.h"
 #include "output/summary.h"
 

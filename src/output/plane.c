@@ -2,8 +2,8 @@
 
 #include "core/device.h"
 #include "core/memory.h"
+#include "core/slabs.h"
 #include "mpi/ranks.h"
-#include "output/slabs.h"
 
 #include <stdlib.h>
 

@@ -2,11 +2,11 @@
 
 #include "core/device.h"
 #include "core/memory.h"
+#include "core/slabs.h"
 #include "input/input.h"
 #include "mpi/ranks.h"
 #include "output/hdf5_file.h"
 #include "output/id_order.h"
-#include "output/slabs.h"
 #include "output/yt_header.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "output/snapshot_series.h"
 
 #include "core/memory.h"
+#include "output/fields.h"
 #include "output/files.h"
-#include "output/slabs.h"
 #include "output/xdmf.h"
 
 #include <stdlib.h>

@@ -1,8 +1,7 @@
-// Grid fields are fetched a slab at a time, so that output needs little device memory.
+// Grid fields pass to and from files a slab at a time, which takes little memory.
 #pragma once
 
 #include "core/module.h"
-#include "input/input.h"
 
 // A box cut into pieces of one shape; those at the upper faces may be smaller.
 typedef struct {
@@ -22,9 +21,3 @@ static inline int64_t slabs_count(const Slabs *slabs) {
 
 // Empty from slabs_count() on, for a rank that has finished before the others.
 Box slabs_box(const Slabs *slabs, int64_t index);
-
-// The catalogue's field of that name, or NULL.
-const GridProduct *field_find(const Catalog *catalog, const char *name);
-
-// The field that a text node names. Bad input ends the run, with a suggestion.
-const GridProduct *field_named_by(const Catalog *catalog, const Input *node);

@@ -1,6 +1,4 @@
-#include "output/slabs.h"
-
-#include "core/memory.h"
+#include "core/slabs.h"
 
 enum { SMALLEST_SLAB = 1 << 15, LARGEST_SLAB = 1 << 22 };
 
@@ -35,26 +33,4 @@ Box slabs_box(const Slabs *slabs, int64_t index) {
                                               slabs->whole.upper[axis]);
     }
     return box;
-}
-
-const GridProduct *field_find(const Catalog *catalog, const char *name) {
-    for (int i = 0; i < catalog->field_count; i++) {
-        if (strcmp(catalog->fields[i].name, name) == 0) {
-            return &catalog->fields[i];
-        }
-    }
-    return NULL;
-}
-
-const GridProduct *field_named_by(const Catalog *catalog, const Input *node) {
-    const GridProduct *field = field_find(catalog, input_text(node));
-    if (field) {
-        return field;
-    }
-    const char **names = host_allocate(catalog->field_count, sizeof *names);
-    for (int i = 0; i < catalog->field_count; i++) {
-        names[i] = catalog->fields[i].name;
-    }
-    input_fail(node, "this run has no grid field \"%s\"%s", input_text(node),
-               suggest_ending(input_text(node), names, catalog->field_count));
 }

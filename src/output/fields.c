@@ -1,0 +1,25 @@
+#include "output/fields.h"
+
+#include "core/memory.h"
+
+const GridProduct *field_find(const Catalog *catalog, const char *name) {
+    for (int i = 0; i < catalog->field_count; i++) {
+        if (strcmp(catalog->fields[i].name, name) == 0) {
+            return &catalog->fields[i];
+        }
+    }
+    return NULL;
+}
+
+const GridProduct *field_named_by(const Catalog *catalog, const Input *node) {
+    const GridProduct *field = field_find(catalog, input_text(node));
+    if (field) {
+        return field;
+    }
+    const char **names = host_allocate(catalog->field_count, sizeof *names);
+    for (int i = 0; i < catalog->field_count; i++) {
+        names[i] = catalog->fields[i].name;
+    }
+    input_fail(node, "this run has no grid field \"%s\"%s", input_text(node),
+               suggest_ending(input_text(node), names, catalog->field_count));
+}

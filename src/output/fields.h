@@ -1,0 +1,11 @@
+// Finding the catalogue's grid fields by name.
+#pragma once
+
+#include "core/catalog.h"
+#include "input/input.h"
+
+// The catalogue's field of that name, or NULL.
+const GridProduct *field_find(const Catalog *catalog, const char *name);
+
+// The field that a text node names. Bad input ends the run, with a suggestion.
+const GridProduct *field_named_by(const Catalog *catalog, const Input *node);
