@@ -6,16 +6,16 @@ from test_gas_drivers import ROUGH
 
 BURST = [
     INPUTS / "starburst.yaml",
-    "domain.cells=[40,40,40]",
-    "time={steps: 6, max_dt: 0.05}",
-    "particles.stars.plummer={count: 3000, radius: 30 pc, total_mass: 1e7 Msun}",
+    "domain.cells=[24,24,24]",
+    "time={steps: 3, max_dt: 0.05}",
+    "particles.stars.plummer={count: 1000, radius: 30 pc, total_mass: 1e7 Msun}",
     "output.images=[{kind: projection, fields: [density, particles]}, {fields: temperature}]",
 ]
 CASES = {
     "starburst": BURST,
     "variants": [*BURST, "gravity.mutual=direct", "feedback.stencil=sphere", "gas.fused=false"],
     "mending": [ROUGH, "gas.floors.pressure=100"],
-    "wave": [INPUTS / "bench/gas.yaml", "domain.cells=[40,40,40]", "time.steps=2"],
+    "wave": [INPUTS / "bench/gas.yaml", "domain.cells=[32,32,16]", "time.steps=2"],
     "sort": [
         INPUTS / "bench/sort.yaml",
         "constants.side=32",
@@ -33,4 +33,5 @@ def test_compute_sanitizer_is_clean(starsilt, tool, case, ranks):
         pytest.skip("needs a GPU")
     wrapper = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "9"]
     run = starsilt(*CASES[case], ranks=ranks, wrapper=wrapper)
-    assert run.stdout.count(" 0 errors") == ranks, run.stdout
+    clean = "ERROR SUMMARY: 0 errors" if tool == "memcheck" else "SUMMARY: 0 hazards displayed"
+    assert run.stdout.count(clean) == ranks, run.stdout

@@ -51,7 +51,6 @@ def test_the_backends_agree(starsilt):
     assert on_cpu.history["supernovae"][-1] == on_device.history["supernovae"][-1] > 0
     first, second = on_cpu.snapshot(), on_device.snapshot()
     for name in "gas/density", "gas/pressure", "particles/stars/position":
-        print(name, np.abs(first[name] - second[name]).max() / np.abs(first[name]).max())
         assert np.abs(first[name] - second[name]).max() <= 1e-6 * np.abs(first[name]).max()
 
 
