@@ -78,10 +78,9 @@ static void define_names(const Input *section, FormulaKind kind) {
 }
 
 static Input *read_file(const char *path) {
-    const TextFile file = text_file_read(path);
-    if (file.error) {
-        fail_together(STATUS_BAD_INPUT, "%s: cannot read the input: %s", path,
-                      strerror(file.error));
+    const TextFile file = text_file_read(path, LARGEST_INPUT_MIB);
+    if (file.problem) {
+        fail_together(STATUS_BAD_INPUT, "%s: cannot read the input: %s", path, file.problem);
     }
     Document *document = host_allocate(1, sizeof *document);
     document->path = document_keep(document, text_format("%s", path));

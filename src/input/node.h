@@ -4,6 +4,9 @@
 #include "formula/formula.h"
 #include "input/input.h"
 
+// Text pasted from a web page has these, and they look like spaces.
+#define NO_BREAK_SPACE "\u00a0"
+
 typedef enum {
     NODE_SCALAR,
     NODE_LIST,
@@ -56,7 +59,7 @@ struct Input {
     Field field;        // a number is its constant
 };
 
-enum { DEEPEST_INPUT = 32 };
+enum { DEEPEST_INPUT = 32, LARGEST_INPUT_MIB = 16 };
 
 void pointers_add(Pointers *pointers, void *pointer);
 

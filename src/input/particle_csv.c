@@ -12,6 +12,9 @@
 // What a column holds, besides the row's values.
 enum { COLUMN_ID = ROW_VALUES, COLUMN_SKIPPED };
 
+// Splitting a line takes some 20 bytes for each of its own.
+enum { LONGEST_LINE = 1 << 20, LONGEST_QUOTED = 64 };
+
 typedef struct {
     ParticleFile *file;
     CsvLine cells;
@@ -92,6 +95,22 @@ typedef struct {
     int axes; // cells that name one
 } LineKind;
 
+static char *check_length(Span line) {
+    return line.end - line.start > LONGEST_LINE
+               ? text_format("the line is longer than the limit of %d bytes", LONGEST_LINE)
+               : NULL;
+}
+
+// For the lines down to the first row, which every rank reads.
+static Span next_common_line(const Reader *reader, const char **at) {
+    const Span line = next_line(reader->file, at);
+    char *problem = check_length(line);
+    if (problem) {
+        fail_at(reader, line, problem);
+    }
+    return line;
+}
+
 // Splits a line that may be the header, with or without numpy's "# ".
 static LineKind split_heading(Reader *reader, Span line) {
     const Span names = trim(line, "# ");
@@ -113,7 +132,7 @@ static Span find_header(Reader *reader) {
     Span header = {0};
     int most_axes = 1;
     for (const char *at = file->bytes + (has_mark ? 3 : 0); at < file->bytes + file->size;) {
-        const Span line = next_line(file, &at);
+        const Span line = next_common_line(reader, &at);
         const LineKind kind = split_heading(reader, line);
         const bool under_plain_header = header.start && !holds_no_data(header);
         if (kind.numbers == 0 && kind.axes >= most_axes &&
@@ -180,11 +199,10 @@ static void read_header(Reader *reader) {
     check_other_columns(reader, header, seen);
 
     // numpy.savetxt does not make the header's delimiter match that of the rows.
-    Span row = header;
-    for (const char *at = header.end; at < file->bytes + file->size;) {
-        row = next_line(file, &at);
-        if (!holds_no_data(row)) {
-            break;
+    Span row = {header.end, header.end};
+    for (const char *at = header.end; holds_no_data(row); row = next_common_line(reader, &at)) {
+        if (at == file->bytes + file->size) {
+            fail_at(reader, header, text_format("there are no rows below the header"));
         }
     }
     reader->delimiter = csv_delimiter_of(row);
@@ -199,20 +217,24 @@ static void read_header(Reader *reader) {
 static char *read_cell(Reader *reader, int meaning, char *cell, ParticleRow *row) {
     if (meaning == COLUMN_ID) {
         const char *problem = csv_id(cell, &row->id);
-        return problem ? text_format("id '%s' %s", cell, problem) : NULL;
+        return problem ? text_format("id '%.*s' %s", LONGEST_QUOTED, cell, problem) : NULL;
     }
     if (!*cell) {
         return text_format("%s is empty", row_value_names[meaning]);
     }
     if (!csv_number(cell, &row->value[meaning], &reader->marks) || !isfinite(row->value[meaning])) {
-        return text_format("%s is '%s', which is not a finite number", row_value_names[meaning],
-                           cell);
+        return text_format("%s is '%.*s', which is not a finite number", row_value_names[meaning],
+                           LONGEST_QUOTED, cell);
     }
     return NULL;
 }
 
 static char *read_row(Reader *reader, Span line) {
     CsvLine *cells = &reader->cells;
+    // A crash can leave the rest of a file as zeros, which would silently shorten a number.
+    if (memchr(line.start, 0, (size_t)(line.end - line.start))) {
+        return text_format("the row holds a zero byte, so the file is damaged");
+    }
     if (!csv_line_split(cells, line, reader->delimiter)) {
         return text_format("a quote is misplaced, or is not closed on its line");
     }
@@ -268,7 +290,10 @@ void particle_csv_read(ParticleFile *file) {
     }
     while (at < reader.body + end && !file->problem) {
         const Span line = next_line(file, &at);
-        char *problem = holds_no_data(line) ? NULL : read_row(&reader, line);
+        char *problem = check_length(line);
+        if (!problem && !holds_no_data(line)) {
+            problem = read_row(&reader, line);
+        }
         if (problem) {
             record_problem(file, line.start, problem);
         }

@@ -7,9 +7,10 @@
 #include <stdlib.h>
 
 #define BLANKS " \t"
+#define QUOTES "\"'"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-enum { LONGEST_NUMBER = 64 };
+enum { LONGEST_NUMBER = 64, LARGEST_TABLE_MIB = 256 };
 
 // A spreadsheet's failed cell, such as #N/A or #DIV/0!, would hide its row as a comment.
 static bool is_failed_cell(const char *text) {
@@ -31,8 +32,9 @@ static char *take_line(char **rest) {
     return line + strspn(line, BLANKS);
 }
 
-// NaN and infinity count, so that a first row that holds one is refused rather than skipped.
+// NaN, infinity and quoted numbers count, so that such a first row is refused rather than skipped.
 static bool starts_with_number(const char *line) {
+    line += strspn(line, QUOTES);
     char *end = NULL;
     strtod(line, &end);
     return end > line && (!isalpha((unsigned char)line[0]) || !isalpha((unsigned char)*end));
@@ -41,7 +43,7 @@ static bool starts_with_number(const char *line) {
 // Fortran may write an exponent with a D. NaN if the word is not a number.
 static double read_number(const char *word) {
     char digits[LONGEST_NUMBER];
-    if (snprintf(digits, sizeof digits, "%s", word) >= LONGEST_NUMBER) {
+    if (snprintf(digits, sizeof digits, "%s", word) >= LONGEST_NUMBER || strpbrk(word, "xX")) {
         return NAN;
     }
     char *exponent = strpbrk(digits, "dD");
@@ -63,31 +65,56 @@ static const char *take_word(char **rest, bool commas) {
     return word;
 }
 
-// Whether a line taken for the header is rather a row of `width` with a damaged first column.
-static bool is_damaged_row(char *line, int width) {
+// Whether the line above the first row, taken for the header, may rather be a row whose first cell
+// is damaged into any number of words: whether it ends in numbers where the rows do.
+static bool is_damaged_row(char *line, int width, int columns) {
     const bool commas = strchr(line, ',');
+    const char **words = host_allocate((int64_t)strlen(line) + 2, sizeof *words);
     int count = 0;
-    for (const char *word; (word = take_word(&line, commas)); count++) {
-        if (count > 0 && isnan(read_number(word))) {
-            return false;
+    while ((words[count] = take_word(&line, commas))) {
+        count++;
+    }
+    bool is_row = count >= width;
+    for (int column = 1; is_row && column < columns; column++) {
+        is_row = !isnan(read_number(words[count - width + column]));
+    }
+    free(words);
+    return is_row;
+}
+
+static const char *advice_on_row(const char *line) {
+    const bool commas = strchr(line, ',');
+    if (strchr(line, ';')) {
+        return "the row has semicolons; write numbers as 1234.5, with blanks or commas between "
+               "them";
+    }
+    if (strpbrk(line, QUOTES)) {
+        return "the row has quotes; write numbers as 1234.5, without them";
+    }
+    for (const char *at = line; *at; at++) {
+        if (!isascii(*at)) {
+            return "the row is not plain ASCII; retype its minus signs and spaces";
+        }
+        const char *next = isdigit(*at) && isblank(at[1]) ? at + 1 + strspn(at + 1, BLANKS) : "";
+        if (commas && (isdigit((unsigned char)*next) || *next == '-')) {
+            return "the row seems to have decimal commas; write numbers as 1234.5";
         }
     }
-    return count == width && width > 1;
+    return "write numbers as 1234.5, and start a line that is no row with #";
 }
 
 // Returns how many columns the line has.
 static int read_row(const Input *node, char *line, Table *table) {
     const bool commas = strchr(line, ',');
+    const char *advice = advice_on_row(line);
     int count = 0;
     for (const char *word; (word = take_word(&line, commas)); count++) {
         if (count < table->columns) {
             const double value = read_number(word);
             if (!isfinite(value)) {
-                input_fail(node,
-                           "%s:%d: column %d, \"%.*s\", is not a finite number; write numbers "
-                           "as 1234.5, with blanks or commas between them",
+                input_fail(node, "%s:%d: column %d, \"%.*s\", is not a finite number; %s",
                            input_text(node), table->lines[table->rows], count + 1, LONGEST_NUMBER,
-                           word);
+                           word, advice);
             }
             table->values[table->rows * table->columns + count] = value;
         }
@@ -122,7 +149,7 @@ static void read_rows(const Input *node, char *text, Table *table) {
             input_fail(node, "%s:%d: the row has %d of the %d columns needed", path, number, width,
                        table->columns);
         }
-        if (table->rows == 0 && header && is_damaged_row(header, width)) {
+        if (table->rows == 0 && header && is_damaged_row(header, width, table->columns)) {
             input_fail(node,
                        "%s:%d: column 1 is not a number; if the line is a header, start it with #",
                        path, header_number);
@@ -139,19 +166,22 @@ static void read_rows(const Input *node, char *text, Table *table) {
 
 Table table_read(const Input *node, int columns) {
     const char *path = input_text(node);
-    const TextFile file = text_file_read(path);
-    if (file.error) {
-        input_fail(node, "cannot read %s: %s", path, strerror(file.error));
+    const TextFile file = text_file_read(path, LARGEST_TABLE_MIB);
+    if (file.problem) {
+        input_fail(node, "cannot read %s: %s", path, file.problem);
+    }
+    if (strncmp(file.text, "\xff\xfe", 2) == 0 || strncmp(file.text, "\xfe\xff", 2) == 0) {
+        input_fail(node, "%s is UTF-16 text; save it as UTF-8", path);
     }
     if ((int64_t)strlen(file.text) != file.bytes) {
-        input_fail(node, "%s is binary or UTF-16; a table must be UTF-8 text", path);
+        input_fail(node, "%s holds a zero byte; a table must be UTF-8 text", path);
     }
     const size_t mark = strlen(BYTE_ORDER_MARK);
     Table table = {.columns = columns};
     read_rows(node, file.text + (strncmp(file.text, BYTE_ORDER_MARK, mark) ? 0 : mark), &table);
     free(file.text);
     if (table.rows == 0) {
-        input_fail(node, "%s has no rows of plain, unquoted numbers", path);
+        input_fail(node, "%s has no line that starts with a number", path);
     }
     return table;
 }

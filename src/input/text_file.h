@@ -6,8 +6,8 @@
 typedef struct {
     char *text; // ends with a zero byte. Release it with free()
     int64_t bytes;
-    int error; // an errno, or 0
+    char *problem; // why there is no text, or NULL
 } TextFile;
 
 // Collective: the first rank reads.
-TextFile text_file_read(const char *path);
+TextFile text_file_read(const char *path, int most_mebibytes);

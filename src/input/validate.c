@@ -16,7 +16,16 @@ static const Key *find_key(const Key *keys, const char *name) {
     return NULL;
 }
 
+static const char *advice_on_spaces(const char *text) {
+    return text && strstr(text, NO_BREAK_SPACE)
+               ? "; it holds a no-break space, which YAML does not take for a space"
+               : "";
+}
+
 static const char *advice_on_unknown(const Input *entry, const Key *keys) {
+    if (*advice_on_spaces(entry->name)) {
+        return advice_on_spaces(entry->name);
+    }
     if (strpbrk(entry->name, ":=")) {
         return "; write a colon and a space between a key and its value";
     }
@@ -69,7 +78,7 @@ NEVER_RETURNS static void refuse_kind(const Input *node, const char *expected) {
     const char *found = node->kind == NODE_MAP    ? "a map"
                         : node->kind == NODE_LIST ? text_format("a list of %d", node->count)
                                                   : text_format("\"%s\"", node->text);
-    input_fail(node, "expected %s, not %s", expected, found);
+    input_fail(node, "expected %s, not %s%s", expected, found, advice_on_spaces(node->text));
 }
 
 // A key with nothing under it is switched on, with its defaults.

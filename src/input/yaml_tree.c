@@ -5,17 +5,16 @@
 #include <stdlib.h>
 #include <yaml.h>
 
-#define NO_BREAK_SPACE "\u00a0"
-
-// A few lines of aliases of aliases can stand for more nodes than fit in memory.
-enum { MOST_ALIASED_NODES = 1000000 };
+// Every rank holds every node, at some 200 bytes each, and names are found by a linear search.
+enum { MOST_VALUES = 1000000, MOST_KEYS = 1000, MOST_ANCHORS = 1000 };
 
 typedef struct {
     yaml_parser_t parser;
     yaml_event_t event;
     const char *text;
     Input *anchors; // a map of the finished nodes that have one
-    int64_t aliased;
+    int64_t values;
+    int64_t aliased_letters;
 } Reader;
 
 static Place place_of(yaml_mark_t mark) {
@@ -126,18 +125,26 @@ static void read_scalar(const Reader *reader, Input *node, bool in_flow) {
     }
 }
 
-static void check_depth(const Input *node, int depth) {
+static void charge_value(Reader *reader, const Input *node, int depth) {
     if (depth > DEEPEST_INPUT) {
         input_fail(node, "the input is nested more than %d deep", DEEPEST_INPUT);
     }
+    if (++reader->values > MOST_VALUES) {
+        input_fail(node,
+                   "the input has more than %d values, counting those that aliases stand for; "
+                   "give many particles in a file of their own",
+                   MOST_VALUES);
+    }
 }
 
+// A few lines of aliases of aliases can stand for more than fits in memory, or can be compiled.
 static void charge_alias(Reader *reader, const Input *alias, const Input *part, int depth) {
-    check_depth(alias, depth);
-    if (++reader->aliased > MOST_ALIASED_NODES) {
-        input_fail(alias, "the aliases stand for more than %d values", MOST_ALIASED_NODES);
+    reader->aliased_letters += part->text ? (int64_t)strlen(part->text) : 0;
+    if (reader->aliased_letters > LARGEST_INPUT_MIB << 20) {
+        input_fail(alias, "the aliases stand for more than %d MiB of text", LARGEST_INPUT_MIB);
     }
     for (int i = 0; i < part->count; i++) {
+        charge_value(reader, alias, depth + 1);
         charge_alias(reader, alias, part->children[i], depth + 1);
     }
 }
@@ -163,6 +170,9 @@ static void remember_anchor(Reader *reader, Input *node, const char *anchor) {
     if (earlier >= 0) {
         node_remove(reader->anchors, earlier);
     }
+    if (reader->anchors->count == MOST_ANCHORS) {
+        input_fail(node, "the input has more than %d anchors", MOST_ANCHORS);
+    }
     Input *entry = node_create(node->document, NODE_LIST, node->origin);
     Input *parent = node->parent;
     entry->name = anchor;
@@ -179,19 +189,23 @@ static Input *add_child(Input *parent) {
     return child;
 }
 
+static void check_width(const Input *map) {
+    if (map->count > MOST_KEYS) {
+        input_fail(map, "the map has more than %d keys", MOST_KEYS);
+    }
+}
+
 // `<<: *other` brings in the keys that the map lacks.
 static void merge(Input *map) {
     const int index = node_find(map, "<<");
     if (index < 0) {
         return;
     }
-    Input *sources = map->children[index];
+    const Input *sources = map->children[index];
+    const bool several = sources->kind == NODE_LIST;
     node_remove(map, index);
-    if (sources->kind != NODE_LIST) {
-        node_repeat(sources, 1);
-    }
-    for (int i = 0; i < sources->count; i++) {
-        const Input *source = sources->children[i];
+    for (int i = 0; i < (several ? sources->count : 1); i++) {
+        const Input *source = several ? sources->children[i] : sources;
         if (source->kind != NODE_MAP) {
             input_fail(source, "only maps can be merged");
         }
@@ -200,6 +214,7 @@ static void merge(Input *map) {
                 node_append(map, source->children[j]);
             }
         }
+        check_width(map);
     }
 }
 
@@ -223,6 +238,7 @@ static void read_map(Reader *reader, Input *map, int depth, bool in_flow) {
         } else if (earlier) {
             input_fail(entry, "given twice");
         }
+        check_width(map);
         advance(reader, entry);
         read_node(reader, entry, depth + 1, in_flow);
         last = entry->place.line == place.line ? entry : map;
@@ -234,7 +250,7 @@ static void read_map(Reader *reader, Input *map, int depth, bool in_flow) {
 static void read_node(Reader *reader, Input *node, int depth, bool in_flow) {
     const yaml_event_t *event = &reader->event;
     node->place = place_of(event->start_mark);
-    check_depth(node, depth);
+    charge_value(reader, node, depth);
     const yaml_char_t *given =
         event->type == YAML_SCALAR_EVENT           ? event->data.scalar.anchor
         : event->type == YAML_SEQUENCE_START_EVENT ? event->data.sequence_start.anchor

@@ -98,14 +98,23 @@ def test_the_checked_and_the_stored_input_give_the_same_run(starsilt):
 
 def test_files_may_lie_anywhere_and_come_from_windows(starsilt, tmp_path):
     runs = []
-    for name, options in {"a": {}, "b c": {"encoding": "utf-8-sig", "newline": "\r\n"}}.items():
+    windows = {"encoding": "utf-8-sig", "newline": "\r\n"}
+    for name, options in {"a": {}, "b c": windows}.items():
         folder = tmp_path / name
         folder.mkdir()
-        (folder / "case.yaml").write_text(COOLING, **options)
-        (folder / "curve.txt").write_text(CURVE, **options)
+        for file, text in {"case.yaml": COOLING, "curve.txt": CURVE}.items():
+            untidy = text.strip().replace("\n", "\n\n")
+            (folder / file).write_text(untidy if options else text, **options)
         runs.append(starsilt(folder / "case.yaml", ranks=len(runs) + 1))
     assert_same_bits(*runs)
     assert runs[0].history["gas_thermal"][-1] < runs[0].history["gas_thermal"][0]
+
+
+def test_utf16_serves_for_the_input_and_is_named_in_a_table(starsilt, tmp_path):
+    (tmp_path / "case.yaml").write_text(COOLING, encoding="utf-16")
+    (tmp_path / "curve.txt").write_text(CURVE, encoding="utf-16")
+    saying = ["case.yaml:4:", "curve.txt is UTF-16 text; save it as UTF-8"]
+    starsilt.refuses(tmp_path / "case.yaml", saying=saying, ranks=2)
 
 
 @pytest.mark.parametrize(
@@ -127,6 +136,26 @@ def test_files_may_lie_anywhere_and_come_from_windows(starsilt, tmp_path):
 def test_a_mistake_in_the_file_gets_one_message(starsilt, old, new, message):
     run = starsilt.refuses(BOX.replace(old, new), saying=message, ranks=2)
     assert not run.out.exists()
+
+
+ALIASES = "a0: &a0 [1]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(30))
+PAST_LIMITS = {
+    "larger than the limit of 16 MiB": BOX + "#" * 2**24,
+    "nested more than 32 deep": BOX + "name: " + "[" * 10**6,
+    "more than 1000000 values": BOX + "name: [" + "1," * 10**6,
+    "that aliases stand for": BOX + ALIASES,
+    "at most 65536 characters": BOX.replace("density: 1", "density: " + "1+" * 10**6 + "1"),
+    "nested too deeply": BOX.replace("density: 1", "density: " + "(" * 60000),
+}
+
+
+@pytest.mark.parametrize("message", PAST_LIMITS)
+def test_input_past_a_limit_is_refused(starsilt, message):
+    starsilt.refuses(PAST_LIMITS[message], saying=message, ranks=2)
+
+
+def test_an_endless_table_is_refused(starsilt):
+    starsilt.refuses(COOLING, "gas.cooling.table=/dev/zero", saying="limit of 256 MiB", ranks=2)
 
 
 @pytest.mark.parametrize(

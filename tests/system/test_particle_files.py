@@ -99,10 +99,14 @@ def test_slices_keep_the_order_of_the_rows(starsilt, tmp_path, count, ranks):
         ("x,y,z,id\n0,0,0,4\n1,1,1,4\n", "the id 4"),
         ("x,y,z\n0,0,0\n".encode("utf-16"), "UTF-8"),
         ("", "empty"),
+        ("x,y,z\n\n", [":1:", "no rows"]),
+        pytest.param("x,y,z\n" + "0,0,0\n" * 99 + "0,0,1.\0\0", [":101:", "zero byte"], id="zeros"),
+        pytest.param("x,y,z\n0,0,0\n" + "0," * 2**20, [":3:", "limit of 1048576"], id="long row"),
+        pytest.param("x," * 2**20, [":1:", "limit of 1048576"], id="long header"),
     ],
 )
 def test_check_finds_a_bad_csv(starsilt, tmp_path, content, saying):
-    starsilt.refuses(source(write(tmp_path, content)), "--check", saying=saying)
+    starsilt.refuses(source(write(tmp_path, content)), "--check", saying=saying, ranks=2)
 
 
 def test_the_first_bad_line_is_named_on_any_ranks(starsilt, tmp_path):
@@ -149,7 +153,7 @@ def test_tipsy_type_and_units(starsilt, tmp_path):
 
 
 def test_damaged_tipsy_is_refused(starsilt, tmp_path):
-    starsilt.refuses(source(write(tmp_path, tipsy()[:-9])), "--check", saying="cut off")
+    starsilt.refuses(source(write(tmp_path, tipsy()[:-9])), saying="cut off", ranks=2)
     starsilt.refuses(source(write(tmp_path, tipsy()), 1.6), saying=["star particle 0", "outside"])
 
 

@@ -312,6 +312,8 @@ TEST(bad_input_is_refused_with_its_place_and_cause) {
         {"box:\n  size: 1\n  size: 2", NULL, "3:3: box.size: given twice; the first is on line 2"},
         {"box:\n\tsize: 1", NULL, "not tabs"},
         {"box:\n  size:\u00a01\n  log: true", NULL, "no-break space"},
+        {"box:\n  size:\u00a01\n", NULL, "no-break space"},
+        {"box:\n  size\u00a0: 1\n", NULL, "no-break space"},
         {"seed: 1\n---\nseed: 2", NULL, "2:1: a second YAML document"},
         {"seed: 1\n# caf\xe9 noir\n", NULL, "a.yaml:2:"},
         {"box: {pull: [max(x,0), 0]}", NULL, "quote it"},
@@ -361,7 +363,7 @@ TEST(bad_input_is_refused_with_its_place_and_cause) {
         {"[&a [1,1,1,1,1,1,1,1,1,1], &b [*a,*a,*a,*a,*a,*a,*a,*a,*a,*a],"
          " &c [*b,*b,*b,*b,*b,*b,*b,*b,*b,*b], &d [*c,*c,*c,*c,*c,*c,*c,*c,*c,*c],"
          " &e [*d,*d,*d,*d,*d,*d,*d,*d,*d,*d], [*e,*e,*e,*e,*e,*e,*e,*e,*e,*e]]",
-         NULL, "the aliases stand for more than"},
+         NULL, "more than 1000000 values, counting those that aliases stand for"},
         {"box: {}", "box.size", "not of the form key.path=value"},
         {"box: {}", "box..size=1", "not of the form key.path=value"},
         {"box: {}", "box.size=", "override: box.size: has no value"},
@@ -379,14 +381,62 @@ TEST(bad_input_is_refused_with_its_place_and_cause) {
 }
 END_TEST
 
+// `item` is a format that takes the item's number.
+static char *repeated(const char *start, const char *item, int count, const char *end) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    fputs(start, stream);
+    for (int i = 0; i < count; i++) {
+        fprintf(stream, item, i);
+    }
+    fputs(end, stream);
+    fclose(stream);
+    return text;
+}
+
+TEST(the_limits_lie_where_the_manual_says) {
+    const char *widest = repeated("constants: {", "c%d: 1, ", 1000, "}");
+    ck_assert_int_eq(input_count(input_get(load(widest, NULL), "constants")), 1000);
+    const char *anchors = repeated("box: {words: [", "&a%d w, ", 1000, "*a0]}");
+    ck_assert_int_eq(input_count(in_box(load(anchors, NULL), "words")), 1001);
+    const char *long_word = repeated("box: {words: [&a ", "w", 1 << 20, "");
+    const Refusal refusals[] = {
+        {repeated("constants: {", "c%d: 1, ", 1001, "}"), NULL,
+         "constants: the map has more than 1000 keys"},
+        {repeated("constants: {<<: [", "{c%d: 1}, ", 1001, "]}"), NULL, "more than 1000 keys"},
+        {repeated("box: {words: [", "&a%d w, ", 1001, "]}"), NULL, "more than 1000 anchors"},
+        {repeated(long_word, ", *a", 17, "]}"), NULL, "aliases stand for more than 16 MiB of text"},
+    };
+    for (int i = 0; i < LENGTH_OF(refusals); i++) {
+        assert_refused(&refusals[i], false);
+    }
+}
+END_TEST
+
+TEST(a_merged_map_keeps_its_anchor) {
+    assert_same("sets: {a: {<<: &shared {low: 2}}, b: *shared}", NULL,
+                "sets: {a: {low: 2}, b: {low: 2}}");
+}
+END_TEST
+
 TEST(bad_tables_are_refused_with_their_line) {
     static const Refusal refusals[] = {
-        {"only a header\n", NULL, "a.yaml:1:7: file: t.txt has no rows"},
+        {"only a header\n", NULL, "a.yaml:1:7: file: t.txt has no line that starts with a number"},
         {"1 2\n3\n", NULL, "t.txt:2: the row has 1 of the 2 columns"},
         {"1 2 3\n4 5\n", NULL, "t.txt:2: the row has 2 columns, but the first, on line 1, has 3"},
         {"1 2\nage rate\n3 4\n", NULL, "t.txt:2: column 1, \"age\""},
         {"nan 2\n3 4\n", NULL, "t.txt:1: column 1, \"nan\""},
-        {"1,5 2,5\n", NULL, "t.txt:1: column 2"},
+        {"1,5 2,5\n", NULL,
+         "t.txt:1: column 2, \"5 2\", is not a finite number; the row seems to have decimal "
+         "commas"},
+        {"age;rate\n1,5;2\n", NULL, "the row has semicolons"},
+        {"\"1\",\"2\"\n3,4\n", NULL, "the row has quotes"},
+        {"1 \u22122\n", NULL, "not plain ASCII"},
+        {"0xd 2\n", NULL, "t.txt:1: column 1, \"0xd\""},
+        {"\xff\xfe", NULL, "t.txt is UTF-16"},
+        {"about 1 2\n3 4\n", NULL, "t.txt:1: column 1 is not a number"},
+        {"age rate\nnot yet known 2 ok\n3 4 ok\n", NULL, "t.txt:2: column 1 is not a number"},
         {"age rate\nN/A 2\n3 4\n", NULL, "t.txt:2: column 1 is not a number"},
         {"1 2\n#DIV/0! 4\n", NULL, "t.txt:2: column 1, \"#DIV/0!\""},
         {"1,,2\n", NULL, "t.txt:1: column 2"},
