@@ -31,6 +31,20 @@ add_test(NAME unit-emulated COMMAND starsilt-unit-emulated gpu)
 add_test(NAME unit-emulated-checking COMMAND starsilt-unit-emulated gpu)
 set_tests_properties(unit-emulated-checking PROPERTIES ENVIRONMENT STARSILT_CHECKING=1)
 
+# The same sources again, under AddressSanitizer and UBSan. The lint need not read them twice.
+set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+add_executable(starsilt-unit-sanitized ${host_sources} ${unit_sources})
+set_target_properties(starsilt-unit-sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(starsilt-unit-sanitized PRIVATE
+  $<TARGET_PROPERTY:host,INTERFACE_LINK_LIBRARIES> PkgConfig::CHECK)
+target_compile_options(starsilt-unit-sanitized PRIVATE -Og -g1 ${sanitizers})
+target_link_options(starsilt-unit-sanitized PRIVATE ${sanitizers})
+add_test(NAME unit-sanitized COMMAND starsilt-unit-sanitized cpu)
+# Each test is a process of its own, and leaves its memory to the exit. A finding aborts, so that it
+# cannot pass for the status 1 that a test expects.
+set_tests_properties(unit-sanitized PROPERTIES ENVIRONMENT
+  "ASAN_OPTIONS=detect_leaks=0:abort_on_error=1;UBSAN_OPTIONS=print_stacktrace=1:abort_on_error=1")
+
 set(STARSILT_PYTHON python3 CACHE STRING "A Python with the packages in tests/requirements.txt")
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
 foreach(file IN LISTS system_tests)
@@ -39,3 +53,5 @@ foreach(file IN LISTS system_tests)
   add_test(NAME ${name}
     COMMAND ${STARSILT_PYTHON} -m pytest -q -rs ${file} --programs ${PROJECT_BINARY_DIR})
 endforeach()
+
+add_subdirectory(fuzz EXCLUDE_FROM_ALL)
