@@ -8,6 +8,7 @@ enum { MOST_GAUGES = 64 };
 static struct {
     uint64_t *words;
     uint64_t agreed[MOST_GAUGES];
+    uint64_t from_host[MOST_GAUGES];
     int count;
 } gauges;
 
@@ -28,9 +29,17 @@ void gauges_release(void) {
     gauges.count = 0;
 }
 
+void gauge_raise(const uint64_t *gauge, uint64_t value) {
+    atomic_raise(&gauges.from_host[gauge - gauges.words], value);
+}
+
 void gauges_agree(void) {
     device_download(gauges.agreed, gauges.words, gauges.count, sizeof *gauges.words);
     device_fill(gauges.words, 0, gauges.count, sizeof *gauges.words);
+    for (int i = 0; i < gauges.count; i++) {
+        atomic_raise(&gauges.agreed[i], gauges.from_host[i]);
+        gauges.from_host[i] = 0;
+    }
     ranks_maximum(gauges.agreed, gauges.count);
 }
 

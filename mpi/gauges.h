@@ -8,6 +8,9 @@
 uint64_t *gauges_create(int count);
 void gauges_release(void);
 
+// Raises a gauge from the host, with no call to the device.
+void gauge_raise(const uint64_t *gauge, uint64_t value);
+
 // Takes each gauge's maximum over the ranks, and zeroes the words on the device. Collective.
 void gauges_agree(void);
 

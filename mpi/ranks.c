@@ -111,6 +111,11 @@ int64_t ranks_sum_one(int64_t value) {
     return value;
 }
 
+uint64_t ranks_sum_wrapping(uint64_t value) {
+    reduce_words(&value, 1, MPI_UINT64_T, MPI_SUM);
+    return value;
+}
+
 bool ranks_any(bool condition) {
     return ranks_sum_one(condition) > 0;
 }
@@ -128,7 +133,7 @@ void ranks_total(const ExactSum *sums, int count, double *totals) {
     for (int i = 0; i < count; i++) {
         numbers[i] = exact_sum_read(&sums[i]);
     }
-    reduce_words(numbers, count * (int64_t)(sizeof *numbers / 8), MPI_INT64_T, MPI_SUM);
+    reduce_words(numbers, count * (int64_t)WIDE_WORDS, MPI_INT64_T, MPI_SUM);
     for (int i = 0; i < count; i++) {
         totals[i] = wide_to_double(numbers[i]);
     }

@@ -26,6 +26,7 @@ void ranks_broadcast(void *data, int64_t bytes);
 void ranks_sum(int64_t *values, int64_t count);
 void ranks_maximum(uint64_t *values, int64_t count);
 int64_t ranks_sum_one(int64_t value);
+uint64_t ranks_sum_wrapping(uint64_t value); // modulo 2^64
 bool ranks_any(bool condition);
 
 // The sum of `value` over the ranks before this one.

@@ -38,7 +38,7 @@ static void print_help(const char *section) {
 }
 
 static void record_failure(void *output) {
-    output_write_summary(output, "failed");
+    output_record_failure(output);
 }
 
 static void run(Simulation *simulation) {
@@ -48,16 +48,21 @@ static void run(Simulation *simulation) {
     simulation_start(simulation);
     inform("%s: running on %s, with %d rank%s.", world->name, device->describe(), ranks_count(),
            ranks_count() == 1 ? "" : "s");
-    simulation_run(simulation);
+    const StopReason stop = simulation_run(simulation);
     error_set_last_words(NULL, NULL);
-    output_write_summary(simulation->output, "finished");
+    output_finish(simulation->output, stop_status(stop));
     char *directory = realpath(world->directory, NULL);
-    inform("Finished %ld steps in %.1f s. The output is in %s", world->clock.step,
+    if (stop) {
+        inform("Stopped at step %ld (%s); --restart latest goes on.", world->clock.step,
+               stop_status(stop));
+    }
+    inform("%s after %.1f s. The output is in %s", stop ? "Saved" : "Finished",
            wall_seconds() - began, directory ? directory : world->directory);
     free(directory);
 }
 
 int main(int argc, char **argv) {
+    stop_listen();
     ranks_start(&argc, &argv);
     const Arguments arguments = arguments_parse(argc, argv);
     if (arguments.help) {
@@ -70,7 +75,9 @@ int main(int argc, char **argv) {
     } else {
         open_backend(arguments.backend);
         Simulation *simulation = simulation_create(&arguments);
-        if (!arguments.check) {
+        if (!simulation_find_start(simulation) && !arguments.check) {
+            inform("%s has finished already.", simulation->name);
+        } else if (!arguments.check) {
             run(simulation);
         } else if (ranks_self() == 0) {
             simulation_describe(simulation, stdout);

@@ -10,6 +10,7 @@ static struct {
     void (*abort_all)(void);
     void (*last_words)(void *);
     void *context;
+    bool failing;
 } ending;
 
 // Takes the cursor back over a line shown in place, and clears it.
@@ -35,6 +36,13 @@ static void print_line(const char *prefix, const char *format, va_list arguments
     free(text);
 }
 
+static void say_last_words(void) {
+    ending.failing = true;
+    if (ending.last_words) {
+        ending.last_words(ending.context);
+    }
+}
+
 void fail_together(ExitStatus status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -42,8 +50,8 @@ void fail_together(ExitStatus status, const char *format, ...) {
         print_line("starsilt: error: ", format, arguments);
     }
     va_end(arguments);
-    if (ending.last_words) {
-        ending.last_words(ending.context);
+    if (ending.rank == 0) {
+        say_last_words();
     }
     if (ending.finish) {
         ending.finish();
@@ -56,7 +64,11 @@ void fail_alone(const char *format, ...) {
     snprintf(prefix, sizeof prefix, "starsilt: error on rank %d: ", ending.rank);
     va_list arguments;
     va_start(arguments, format);
-    print_line(prefix, format, arguments);
+    // The last words may fail too, as on a full disk, and that would be no news.
+    if (!ending.failing) {
+        print_line(prefix, format, arguments);
+        say_last_words();
+    }
     va_end(arguments);
     if (ending.abort_all) {
         ending.abort_all();

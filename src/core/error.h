@@ -23,5 +23,5 @@ void inform_in_place(const char *line);
 // How the message layer ends its ranks. Until it is set there is one rank, and exit() ends it.
 void error_set_ranks(int rank, void (*finish)(void), void (*abort_all)(void));
 
-// Runs on every rank in fail_together, after the message: the place to record a failed run.
+// Runs on one rank after the message, and sends none: the place to record a failed run.
 void error_set_last_words(void (*last_words)(void *), void *context);

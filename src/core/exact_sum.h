@@ -20,6 +20,8 @@ typedef struct {
     int64_t not_finite; // how many terms were infinite or NaN
 } WideNumber;
 
+enum { WIDE_WORDS = SUM_DIGITS + 1 };
+
 // Lives on the device.
 typedef struct {
     WideNumber copy[SUM_COPIES];

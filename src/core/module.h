@@ -4,6 +4,7 @@
 #include "core/catalog.h"
 #include "core/decomposition.h"
 #include "core/grid.h"
+#include "core/saved_state.h"
 #include "core/units.h"
 
 typedef struct Input Input;
@@ -26,6 +27,7 @@ typedef struct {
     const char *name;      // the prefix of output files
     const char *directory; // where they go; it exists by the time modules start
     const Input *input;    // the whole of it
+    bool restarted;        // known by the time modules start, as is the clock that it goes on from
     uint64_t seed;
     Units units;
     Grid grid;
@@ -53,12 +55,15 @@ struct Module {
     void *(*create)(World *world, const Input *section);
     // Device bytes on the fullest rank.
     int64_t (*memory_needed)(const void *self);
-    // Allocates and sets the initial state, once every module has been created.
+    // Allocates and sets the initial state, once every module has been created. In a restarted run
+    // the saved state replaces that afterwards, so what is costly may be left out.
     void (*start)(void *self);
     // Runs after gauges_agree(), before every step and after the last. Ends the run if the module's
     // gauges show bad physics. May be NULL.
     StepLimit (*review)(void *self);
     void (*destroy)(void *self); // also after create alone
+    // Lists all that the module needs to go on from between two steps, as it lies in memory now.
+    void (*list_state)(void *self, SavedState *state);
 };
 
 // The instance of a module that comes earlier in the list, or NULL if it is switched off.

@@ -23,10 +23,14 @@ EventLog *event_log_open(const World *world) {
     EventLog *log = host_allocate(1, sizeof *log);
     log->path = text_format("%s/%s.feedback.jsonl", world->directory, world->name);
     if (ranks_self() == 0) {
-        log->file = fopen(log->path, "w");
+        log->file = fopen(log->path, world->restarted ? "a" : "w");
         check_written(log, log->file);
     }
     return log;
+}
+
+char *event_log_path(const EventLog *log) {
+    return log->path;
 }
 
 // An event belongs to the end of its step, as a row of the history does.

@@ -6,7 +6,9 @@
 
 typedef struct EventLog EventLog;
 
+// A restarted run appends.
 EventLog *event_log_open(const World *world);
+char *event_log_path(const EventLog *log);
 
 // Takes this rank's fired events of the step that is being taken, in device memory. Collective.
 void event_log_write(EventLog *log, const Clock *clock, const Event *events, int64_t count);

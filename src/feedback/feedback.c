@@ -44,6 +44,10 @@ static const Key feedback_keys[] = {
 static const Key feedback_section = {"feedback", KEY_SECTION, .keys = feedback_keys,
                                      .help = "supernovae from star particles"};
 
+static const char *const columns[FEEDBACK_TALLIES] = {
+    "supernovae",      "resolved",          "unresolved",   "injected_mass",
+    "injected_energy", "injected_momentum", "ignored_mass", "ignored_energy"};
+
 struct Feedback {
     World *world;
     Gas *gas;
@@ -207,9 +211,6 @@ static void *feedback_create(World *world, const Input *section) {
         particle_set_add_column(stars, (ColumnRequest){"birth_time", {.time = 1}, 1});
     feedback->initial_mass =
         particle_set_add_column(stars, (ColumnRequest){"initial_mass", {.mass = 1}, 1});
-    static const char *const columns[FEEDBACK_TALLIES] = {
-        "supernovae",      "resolved",          "unresolved",   "injected_mass",
-        "injected_energy", "injected_momentum", "ignored_mass", "ignored_energy"};
     catalog_add_history(&world->catalog,
                         (HistoryProduct){"", columns, FEEDBACK_TALLIES, measure, feedback});
     return feedback;
@@ -230,6 +231,18 @@ static void feedback_start(void *self) {
     feedback->log = feedback->logged ? event_log_open(feedback->world) : NULL;
 }
 
+static void feedback_list_state(void *self, SavedState *state) {
+    Feedback *feedback = self;
+    saved_add(state, (Saved){SAVED_NUMBER, &feedback->last_start}, "feedback/last_start");
+    for (int tally = 0; tally < FEEDBACK_TALLIES; tally++) {
+        saved_add(state, (Saved){SAVED_SUM, &feedback->tallies[tally]}, "feedback/%s",
+                  columns[tally]);
+    }
+    if (feedback->log) {
+        saved_add(state, (Saved){SAVED_LOG, event_log_path(feedback->log)}, "feedback/log");
+    }
+}
+
 static void feedback_destroy(void *self) {
     Feedback *feedback = self;
     event_log_close(feedback->log);
@@ -242,5 +255,5 @@ static void feedback_destroy(void *self) {
 }
 
 const Module feedback_module = {
-    "feedback", &feedback_section, feedback_create, feedback_memory_needed, feedback_start,
-    NULL,       feedback_destroy};
+    "feedback", &feedback_section, feedback_create,    feedback_memory_needed, feedback_start,
+    NULL,       feedback_destroy,  feedback_list_state};

@@ -145,6 +145,7 @@ void gas_advance(Gas *gas) {
     for (int axis = 0; axis < 3; axis++) {
         step->courant[axis] = step->dt * step->old.law.inverse_spacing[axis];
     }
+    gas->gauged_gamma = step->old.law.gamma;
     sweep_brick(gas);
     int rounds = 0;
     while (agree_report(gas) > rounds) {

@@ -52,6 +52,10 @@ static const Key gas_keys[] = {
 static const Key gas_section = {"gas", KEY_SECTION, .keys = gas_keys,
                                 .help = "an ideal gas on the grid"};
 
+static const char *const columns[GAS_TOTALS + GAS_TALLIES] = {
+    "mass",   "momentum_x",   "momentum_y",   "momentum_z",     "kinetic",   "thermal",
+    "cooled", "gravity_work", "floored_mass", "floored_energy", "left_mass", "left_energy"};
+
 static const HaloShape state_halo = {GAS_GHOSTS, GAS_VARIABLES, sizeof(double)};
 static const HaloShape mark_halo = {GAS_GHOSTS, 1, 1};
 
@@ -96,9 +100,6 @@ static void offer_products(Gas *gas) {
         {"gas", "pressure", {.length = -1, .mass = 1, .time = -2}},
         {"gas", "temperature", {.temperature = 1}},
     };
-    static const char *const columns[GAS_TOTALS + GAS_TALLIES] = {
-        "mass",   "momentum_x",   "momentum_y",   "momentum_z",     "kinetic",   "thermal",
-        "cooled", "gravity_work", "floored_mass", "floored_energy", "left_mass", "left_energy"};
     Catalog *catalog = &gas->world->catalog;
     for (int quantity = 0; quantity < GAS_VARIABLES + gas->world->units.given; quantity++) {
         GridProduct field = fields[quantity];
@@ -226,12 +227,36 @@ static void gas_start(void *self) {
     gas->totals = exact_sums_create(GAS_TOTALS);
     gas->halo = halo_create(&step->grid, &gas->world->decomposition, state_halo);
     gas->mark_halo = halo_create(&step->grid, &gas->world->decomposition, mark_halo);
+    gas->gauged_gamma = step->old.law.gamma;
     gas_set_initial_state(gas);
+}
+
+static void gas_list_state(void *self, SavedState *state) {
+    static const char *const variables[] = {"density", "momentum_x", "momentum_y", "momentum_z",
+                                            "energy"};
+    Gas *gas = self;
+    const GasField *field = &gas->step.old;
+    for (int v = 0; v < GAS_VARIABLES; v++) {
+        saved_add(state,
+                  (Saved){SAVED_FIELD, field->values + v * field->layout.size, field->layout},
+                  "gas/%s", variables[v]);
+    }
+    for (int tally = 0; tally < GAS_TALLIES; tally++) {
+        saved_add(state, (Saved){SAVED_SUM, &gas->step.tallies[tally]}, "gas/%s",
+                  columns[GAS_TOTALS + tally]);
+    }
+    saved_add(state, (Saved){SAVED_GAUGE, field->fastest}, "gas/fastest");
+    saved_add(state, (Saved){SAVED_NUMBER, &gas->gauged_gamma}, "gas/gauged_gamma");
 }
 
 static StepLimit gas_review(void *self) {
     const Gas *gas = self;
-    const double rate = greater(gas->fastest_inflow, gauge_magnitude(gas->step.old.fastest));
+    // For a given thermal energy, the square of the sound speed goes as gamma (gamma - 1).
+    const double now = gas->step.old.law.gamma;
+    const double then = gas->gauged_gamma;
+    const double stiffening = greater(sqrt(now * (now - 1) / (then * (then - 1))), 1);
+    const double rate =
+        greater(gas->fastest_inflow, stiffening * gauge_magnitude(gas->step.old.fastest));
     return (StepLimit){gas->world->clock.cfl / rate, 1 / (grid_dimensions(&gas->step.grid) * rate),
                        "the gas's fastest wave"};
 }
@@ -252,5 +277,5 @@ static void gas_destroy(void *self) {
     free(gas);
 }
 
-const Module gas_module = {"gas",     &gas_section, gas_create, gas_memory_needed,
-                           gas_start, gas_review,   gas_destroy};
+const Module gas_module = {"gas",     &gas_section, gas_create,  gas_memory_needed,
+                           gas_start, gas_review,   gas_destroy, gas_list_state};

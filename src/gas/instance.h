@@ -13,6 +13,7 @@ struct Gas {
     const Input *section;
     GasStep step; // between steps, `old` is the present state
     bool fused;
+    double gauged_gamma;   // for which the signal speed was measured; a restart may change it
     double fastest_inflow; // the signal rate beyond inflow faces, which never changes
     Halo *halo;
     Halo *mark_halo;

@@ -262,11 +262,21 @@ static void gravity_start(void *self) {
             gravity->pull.values[axis] = device_allocate(layout.size, sizeof(double));
         }
     }
-    fill_pull(gravity, gravity->world->clock.time);
+    // A restart must see the strength that the last step did, which it has saved.
+    if (!gravity->world->restarted || !changes_with_time(gravity)) {
+        fill_pull(gravity, gravity->world->clock.time);
+    }
     if (gravity->gas) {
         gas_set_pull(gravity->gas, gravity->pull);
     }
     gravity_accelerate(gravity);
+}
+
+static void gravity_list_state(void *self, SavedState *state) {
+    Gravity *gravity = self;
+    saved_add(state, (Saved){SAVED_NUMBER, &gravity->strongest_on_gas}, "gravity/strongest_on_gas");
+    saved_add(state, (Saved){SAVED_GAUGE, &gravity->gauges[STRONGEST_ON_PARTICLES]},
+              "gravity/strongest_on_particles");
 }
 
 // Before the first step it is the input that is at fault.
@@ -291,7 +301,7 @@ static void check_faults(const Gravity *gravity) {
 static StepLimit gravity_review(void *self) {
     Gravity *gravity = self;
     check_faults(gravity);
-    if (gravity->world->clock.step == 0 || changes_with_time(gravity)) {
+    if (gauge_bits(&gravity->gauges[STRONGEST_ON_GAS])) {
         gravity->strongest_on_gas = gauge_magnitude(&gravity->gauges[STRONGEST_ON_GAS]);
     }
     const double strongest = gauge_magnitude(&gravity->gauges[STRONGEST_ON_PARTICLES]);
@@ -313,5 +323,5 @@ static void gravity_destroy(void *self) {
 }
 
 const Module gravity_module = {
-    "gravity",     &gravity_section, gravity_create, gravity_memory_needed,
-    gravity_start, gravity_review,   gravity_destroy};
+    "gravity",     &gravity_section, gravity_create,  gravity_memory_needed,
+    gravity_start, gravity_review,   gravity_destroy, gravity_list_state};

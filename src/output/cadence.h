@@ -2,27 +2,28 @@
 // the end.
 #pragma once
 
+#include "core/module.h"
 #include "input/input.h"
 
-#include <math.h>
-
+// The one at the end is not counted unless it is also on schedule. So a run that is taken further
+// goes on as if it had never been written.
 typedef struct {
-    double every; // INFINITY for the start and the end alone
+    double every;        // time; INFINITY for none
+    int64_t every_steps; // or 0
     double next;
+    int64_t counted;
+    int64_t last_step; // of the last one counted, or -1
+    double last_time;
+    int64_t number; // of the one that is due now
 } Cadence;
 
 // `every` may be NULL.
-static inline Cadence cadence_create(const Input *every) {
-    return (Cadence){every ? input_number(every) : INFINITY, 0};
-}
+Cadence cadence_create(const Input *every);
 
-// Whether the series is due at `time`; if so, it moves on to the first multiple after it. A time
-// that is short of a multiple only by rounding, as 0.3 is of 3 * 0.1, has reached it.
-static inline bool cadence_take(Cadence *cadence, double time, bool last) {
-    const double reached = time * (1 + 1e-12);
-    if (reached < cadence->next && !last) {
-        return false;
-    }
-    cadence->next = (floor(reached / cadence->every) + 1) * cadence->every;
-    return true;
-}
+// Whether the series is due. Ask once a step.
+bool cadence_take(Cadence *cadence, const Clock *clock, bool last);
+
+void cadence_list_state(Cadence *cadence, SavedState *state, const char *name);
+
+// After a restart, which may have changed the interval.
+void cadence_resume(Cadence *cadence, const Clock *clock);

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -68,6 +69,14 @@ void file_remove(const char *path) {
     }
 }
 
+// Some file systems cannot sync a directory, and say EINVAL.
+void file_sync(const char *path) {
+    const int descriptor = open(path, O_RDONLY);
+    if (descriptor < 0 || (fsync(descriptor) != 0 && errno != EINVAL) || close(descriptor) != 0) {
+        file_fail(path);
+    }
+}
+
 FILE *file_open_draft(const char *path) {
     char *draft = file_draft_path(path);
     FILE *stream = file_open(draft, "wb");
@@ -87,4 +96,24 @@ void file_mention_leftover(const char *path) {
     if (access(path, F_OK) == 0) {
         inform("starsilt: warning: %s and those after it are left from an earlier run", path);
     }
+}
+
+void file_trim_steps(const char *path, int header_lines, int64_t step) {
+    FILE *stream = file_open(path, "a+");
+    rewind(stream);
+    char *line = NULL;
+    size_t room = 0;
+    off_t kept = 0;
+    for (ssize_t length; (length = getline(&line, &room, stream)) > 0; kept += length) {
+        const char *number = strpbrk(line, "0123456789");
+        const bool wanted = header_lines-- > 0 || (number && strtoll(number, NULL, 10) <= step);
+        if (!wanted || line[length - 1] != '\n') {
+            break;
+        }
+    }
+    if (ferror(stream) || ftruncate(fileno(stream), kept) != 0) {
+        file_fail(path);
+    }
+    free(line);
+    file_close(stream, path);
 }

@@ -13,11 +13,15 @@
 // Bytes for the groups and attributes that may follow the last dataset.
 enum { METADATA_ROOM = 1 << 16 };
 
+// Keeps a transfer far below 2 GiB.
+enum { ROWS_AT_ONCE = 1 << 22 };
+
 struct Hdf5File {
     char *path;
     FILE *draft; // on the first rank, which reserves the file's space
     off_t reserved;
     hid_t handle;
+    hid_t group_settings;
     hid_t dataset_settings;
     hid_t transfer_settings;
 };
@@ -39,6 +43,8 @@ Hdf5Object hdf5_create(const char *path) {
     file->draft = ranks_self() == 0 ? file_open_draft(path) : NULL;
     checked(file, H5Eset_auto2(H5E_DEFAULT, NULL, NULL));
 
+    file->group_settings = checked(file, H5Pcreate(H5P_GROUP_CREATE));
+    checked(file, H5Pset_obj_track_times(file->group_settings, false));
     file->dataset_settings = checked(file, H5Pcreate(H5P_DATASET_CREATE));
     checked(file, H5Pset_obj_track_times(file->dataset_settings, false));
     checked(file, H5Pset_fill_time(file->dataset_settings, H5D_FILL_TIME_NEVER));
@@ -49,34 +55,52 @@ Hdf5Object hdf5_create(const char *path) {
     checked(file, H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL));
     checked(file, H5Pset_all_coll_metadata_ops(access, true));
     checked(file, H5Pset_coll_metadata_write(access, true));
+    // From the format of HDF5 1.8 on, the file's own structures carry checksums.
+    checked(file, H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18));
+    const hid_t creation = checked(file, H5Pcreate(H5P_FILE_CREATE));
+    checked(file, H5Pset_obj_track_times(creation, false));
     char *draft = file_draft_path(path);
-    file->handle = checked(file, H5Fcreate(draft, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    file->handle = checked(file, H5Fcreate(draft, H5F_ACC_TRUNC, creation, access));
     free(draft);
+    checked(file, H5Pclose(creation));
     checked(file, H5Pclose(access));
     return (Hdf5Object){file, checked(file, H5Gopen2(file->handle, "/", H5P_DEFAULT))};
 }
 
-void hdf5_finish(Hdf5Object root) {
+void hdf5_finish_draft(Hdf5Object root) {
     Hdf5File *file = root.file;
     hdf5_close(root);
+    checked(file, H5Pclose(file->group_settings));
     checked(file, H5Pclose(file->dataset_settings));
     checked(file, H5Pclose(file->transfer_settings));
     checked(file, H5Fclose(file->handle));
-    // Closing does not wait for the other ranks, one of which may yet fail.
+    // Every rank's part reaches the disk before the file counts as complete. Closing does not see
+    // to that, nor wait for the other ranks, one of which may yet fail.
+    char *draft = file_draft_path(file->path);
+    file_sync(draft);
+    free(draft);
     MPI_Barrier(MPI_COMM_WORLD);
     if (ranks_self() == 0) {
         file_close(file->draft, file->path);
-        file_publish_draft(file->path);
     }
     free(file->path);
     free(file);
 }
 
+void hdf5_finish(Hdf5Object root) {
+    char *path = text_format("%s", root.file->path);
+    hdf5_finish_draft(root);
+    if (ranks_self() == 0) {
+        file_publish_draft(path);
+    }
+    free(path);
+}
+
 Hdf5Object hdf5_group(Hdf5Object parent, const char *name) {
     const bool exists = checked(parent.file, H5Lexists(parent.handle, name, H5P_DEFAULT));
-    const hid_t group =
-        exists ? H5Gopen2(parent.handle, name, H5P_DEFAULT)
-               : H5Gcreate2(parent.handle, name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    const hid_t group = exists ? H5Gopen2(parent.handle, name, H5P_DEFAULT)
+                               : H5Gcreate2(parent.handle, name, H5P_DEFAULT,
+                                            parent.file->group_settings, H5P_DEFAULT);
     return (Hdf5Object){parent.file, checked(parent.file, group)};
 }
 
@@ -126,7 +150,17 @@ static Hdf5Object create_dataset(Hdf5Object parent, const char *name, hid_t type
 }
 
 Hdf5Object hdf5_dataset(Hdf5Object parent, const char *name, Hdf5Type type, Hdf5Shape shape) {
-    return create_dataset(parent, name, hdf5_native_type(type), shape);
+    const char *slash = strchr(name, '/');
+    if (!slash) {
+        return create_dataset(parent, name, hdf5_native_type(type), shape);
+    }
+    // HDF5 could make the groups itself, but would date them.
+    char *first = text_format("%.*s", (int)(slash - name), name);
+    const Hdf5Object group = hdf5_group(parent, first);
+    const Hdf5Object dataset = hdf5_dataset(group, slash + 1, type, shape);
+    hdf5_close(group);
+    free(first);
+    return dataset;
 }
 
 // Memory has the dataset's own type: a conversion would turn collective transfers off.
@@ -160,6 +194,20 @@ void hdf5_write_block(Hdf5Object dataset, const int64_t *start, const int64_t *e
     transfer(dataset, in_memory, in_file, file->transfer_settings, values);
     checked(file, H5Sclose(in_memory));
     checked(file, H5Sclose(in_file));
+}
+
+// A dataset with no rows is not written to at all, which HDF5 1.10 would refuse.
+void hdf5_write_rows(Hdf5Object dataset, int64_t first, int64_t rows, int width,
+                     const void *values) {
+    const hid_t type = checked(dataset.file, H5Dget_type(dataset.handle));
+    const size_t row_bytes = width * H5Tget_size(type);
+    checked(dataset.file, H5Tclose(type));
+    for (int64_t turn = 0; ranks_any(turn < rows); turn += ROWS_AT_ONCE) {
+        const int64_t done = lesser_integer(turn, rows);
+        const int64_t start[3] = {first + done};
+        const int64_t extent[3] = {lesser_integer(rows - done, ROWS_AT_ONCE), width};
+        hdf5_write_block(dataset, start, extent, (const char *)values + done * row_bytes);
+    }
 }
 
 void hdf5_write_whole(Hdf5Object dataset, const void *values) {

@@ -17,14 +17,20 @@ typedef struct {
 // all else is closed.
 Hdf5Object hdf5_create(const char *path);
 void hdf5_finish(Hdf5Object root);
+void hdf5_finish_draft(Hdf5Object root); // and leaves the renaming to the caller
 
 Hdf5Object hdf5_group(Hdf5Object parent, const char *name); // made if it is not there yet
+// Groups on the way to a dataset are made too.
 Hdf5Object hdf5_dataset(Hdf5Object parent, const char *name, Hdf5Type type, Hdf5Shape shape);
 void hdf5_close(Hdf5Object object);
 
 // Each rank writes a block of its own, of less than 2 GiB. Some may be empty, but not all.
 void hdf5_write_block(Hdf5Object dataset, const int64_t *start, const int64_t *extent,
                       const void *values);
+
+// Each rank writes any number of rows, each of `width` values, from its own `first` on.
+void hdf5_write_rows(Hdf5Object dataset, int64_t first, int64_t rows, int width,
+                     const void *values);
 
 // A small dataset that every rank holds whole.
 void hdf5_write_whole(Hdf5Object dataset, const void *values);

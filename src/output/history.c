@@ -36,7 +36,7 @@ History history_create(const World *world, const Input *section) {
     }
     History history = {.cadence = cadence_create(every), .path = file_path(world, "history.csv")};
     if (!every) {
-        history.every_steps = every_steps ? input_integer(every_steps) : USUAL_EVERY_STEPS;
+        history.cadence.every_steps = every_steps ? input_integer(every_steps) : USUAL_EVERY_STEPS;
     }
     for (int i = 0; i < world->catalog.history_count; i++) {
         const HistoryProduct *product = &world->catalog.histories[i];
@@ -59,30 +59,70 @@ void history_release(History *history) {
     free(history->path);
 }
 
-bool history_take(History *history, const Clock *clock, bool last) {
-    return cadence_take(&history->cadence, clock->time, last) ||
-           (history->every_steps > 0 && clock->step % history->every_steps == 0);
-}
-
 // Names are quoted only where they must be, since NumPy's readers would keep the quotes.
-static void write_header(const History *history) {
-    fputs("step,time,dt", history->stream);
+static char *header_of(const History *history) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&text, &size);
+    fputs("step,time,dt", stream);
     for (int i = 0; i < history->name_count; i++) {
         const char *name = history->names[i];
-        fputc(',', history->stream);
+        fputc(',', stream);
         if (strpbrk(name, ",\"\r\n")) {
-            csv_fwrite(history->stream, name, strlen(name));
+            csv_fwrite(stream, name, strlen(name));
         } else {
-            fputs(name, history->stream);
+            fputs(name, stream);
         }
     }
-    fputc('\n', history->stream);
+    fputc('\n', stream);
+    fclose(stream);
+    return text;
+}
+
+static void open_history(History *history, const char *mode) {
+    history->stream = file_open(history->path, mode);
+    if (ftell(history->stream) == 0) {
+        char *header = header_of(history);
+        fputs(header, history->stream);
+        file_flush(history->stream, history->path);
+        free(header);
+    }
+}
+
+// True too if there is no whole header to compare.
+static bool has_same_columns(const History *history) {
+    FILE *stream = fopen(history->path, "r");
+    if (!stream) {
+        return true;
+    }
+    char *header = header_of(history);
+    char *line = NULL;
+    size_t room = 0;
+    const ssize_t length = getline(&line, &room, stream);
+    const bool same = length <= 0 || line[length - 1] != '\n' || strcmp(line, header) == 0;
+    free(line);
+    free(header);
+    fclose(stream);
+    return same;
+}
+
+void history_resume(History *history, const World *world) {
+    if (ranks_any(ranks_self() == 0 && !has_same_columns(history))) {
+        fail_together(STATUS_BAD_INPUT,
+                      "%s has other columns than this run would add to it; move it away, or change "
+                      "output.directory",
+                      history->path);
+    }
+    cadence_resume(&history->cadence, &world->clock);
+    if (ranks_self() == 0) {
+        file_trim_steps(history->path, 1, history->cadence.last_step);
+        open_history(history, "a");
+    }
 }
 
 static void write_row(History *history, const Clock *clock, const double *values) {
     if (!history->stream) {
-        history->stream = file_open(history->path, "w");
-        write_header(history);
+        open_history(history, "w");
     }
     fprintf(history->stream, "%lld,%.17g,%.17g", (long long)clock->step, clock->time, clock->dt);
     for (int i = 0; i < history->name_count; i++) {

@@ -7,8 +7,7 @@
 
 typedef struct {
     Cadence cadence;
-    int64_t every_steps; // 0 when the rows go by time
-    char **names;        // of the catalogue's columns
+    char **names; // of the catalogue's columns
     int name_count;
     char *path;
     FILE *stream; // on the first rank, from the first row on
@@ -19,8 +18,9 @@ extern const Key history_keys[];
 History history_create(const World *world, const Input *section);
 void history_release(History *history);
 
-// Whether a row is due now. Ask once a step.
-bool history_take(History *history, const Clock *clock, bool last);
+// After a restart: trims the file to the rows up to it. Ends the run if it has other columns.
+// Collective.
+void history_resume(History *history, const World *world);
 
 // Collective.
 void history_write(History *history, const World *world);

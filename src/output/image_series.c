@@ -1,12 +1,13 @@
 #include "output/image_series.h"
 
 #include "core/memory.h"
+#include "mpi/ranks.h"
 #include "output/fields.h"
 #include "output/files.h"
 
 #include <stdlib.h>
 
-#define IMAGE_SUFFIX "%s.%05d.png"
+#define IMAGE_SUFFIX "%s.%05ld.png"
 
 const Key image_keys[] = {
     {"every", KEY_NUMBER, .range = RANGE_POSITIVE,
@@ -148,10 +149,29 @@ int64_t image_list_memory_needed(const ImageList *list, const World *world) {
     return bytes;
 }
 
-bool image_list_take(ImageList *list, double time, bool last) {
+void image_list_state(ImageList *list, SavedState *state) {
+    for (int i = 0; i < list->count; i++) {
+        char *name = text_format("images/%s", list->series[i].label);
+        cadence_list_state(&list->series[i].cadence, state, name);
+        free(name);
+    }
+}
+
+void image_list_resume(ImageList *list, const World *world) {
+    for (ImageSeries *series = list->series; series < list->series + list->count; series++) {
+        cadence_resume(&series->cadence, &world->clock);
+        if (ranks_self() == 0) {
+            char *next = file_path(world, IMAGE_SUFFIX, series->label, series->cadence.counted);
+            file_remove(next);
+            free(next);
+        }
+    }
+}
+
+bool image_list_take(ImageList *list, const Clock *clock, bool last) {
     bool any = false;
     for (int i = 0; i < list->count; i++) {
-        list->series[i].due = cadence_take(&list->series[i].cadence, time, last);
+        list->series[i].due = cadence_take(&list->series[i].cadence, clock, last);
         any |= list->series[i].due;
     }
     return any;
@@ -161,12 +181,12 @@ void image_list_write(ImageList *list, const World *world, bool last) {
     for (int i = 0; i < list->count; i++) {
         ImageSeries *series = &list->series[i];
         if (series->due) {
-            char *path = file_path(world, IMAGE_SUFFIX, series->label, series->written++);
+            char *path = file_path(world, IMAGE_SUFFIX, series->label, series->cadence.number);
             image_write(world, &series->image, path);
             free(path);
         }
         if (last) {
-            char *next = file_path(world, IMAGE_SUFFIX, series->label, series->written);
+            char *next = file_path(world, IMAGE_SUFFIX, series->label, series->cadence.number + 1);
             file_mention_leftover(next);
             free(next);
         }

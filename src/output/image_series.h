@@ -10,7 +10,6 @@ typedef struct {
     char *label; // in the files' names; no two series share one
     Cadence cadence;
     bool due;
-    int written;
 } ImageSeries;
 
 typedef struct {
@@ -25,8 +24,13 @@ ImageList image_list_create(const World *world, const Input *entries);
 void image_list_release(ImageList *list);
 int64_t image_list_memory_needed(const ImageList *list, const World *world);
 
+void image_list_state(ImageList *list, SavedState *state);
+
+// After a restart: removes the next file of each series, which may be off schedule.
+void image_list_resume(ImageList *list, const World *world);
+
 // Marks the series that are due now, and says whether any is. Ask once a step.
-bool image_list_take(ImageList *list, double time, bool last);
+bool image_list_take(ImageList *list, const Clock *clock, bool last);
 
 // Writes those marked. Collective.
 void image_list_write(ImageList *list, const World *world, bool last);

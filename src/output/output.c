@@ -5,6 +5,7 @@
 #include "core/slabs.h"
 #include "core/timer.h"
 #include "mpi/ranks.h"
+#include "output/checkpoint_series.h"
 #include "output/files.h"
 #include "output/history.h"
 #include "output/image_series.h"
@@ -17,7 +18,6 @@ struct Output {
     const World *world;
     const Input *directory;
     bool started;
-    uint64_t peak_device_bytes; // of the fullest rank, once the run has ended
     SnapshotSeries snapshots;
     History history;
     ImageList images;
@@ -32,7 +32,7 @@ static const Key output_keys[] = {
      .help = "totals and budgets, as CSV"},
     {"images", KEY_SECTION, SHAPE_LIST, .keys = image_keys,
      .help = "slices and projections, as PNG"},
-    {"checkpoints", KEY_PLANNED, .help = "files to restart from"},
+    {"checkpoints", KEY_SECTION, .keys = checkpoint_keys, .help = "files to restart from"},
     {0},
 };
 
@@ -74,6 +74,22 @@ void output_start(Output *output) {
     output->started = true;
 }
 
+void output_list_state(Output *output, SavedState *state) {
+    cadence_list_state(&output->snapshots.cadence, state, "snapshots");
+    cadence_list_state(&output->history.cadence, state, "history");
+    image_list_state(&output->images, state);
+    // Once it is open, so that a checkpoint syncs it and a restart leaves its trimming to us.
+    if (output->history.stream) {
+        saved_add(state, (Saved){SAVED_LOG, output->history.path}, "output/history/rows");
+    }
+}
+
+void output_resume(Output *output) {
+    history_resume(&output->history, output->world);
+    snapshot_series_resume(&output->snapshots, output->world);
+    image_list_resume(&output->images, output->world);
+}
+
 double output_next_landing(const Output *output) {
     const Cadence *cadence = &output->snapshots.cadence;
     return cadence->next > 0 ? cadence->next : cadence->every;
@@ -81,10 +97,10 @@ double output_next_landing(const Output *output) {
 
 void output_write(Output *output, bool last) {
     const World *world = output->world;
-    const bool row = history_take(&output->history, &world->clock, last);
-    const bool snapshot = output->snapshots.wanted &&
-                          cadence_take(&output->snapshots.cadence, world->clock.time, last);
-    const bool images = image_list_take(&output->images, world->clock.time, last);
+    const bool row = cadence_take(&output->history.cadence, &world->clock, last);
+    const bool snapshot =
+        output->snapshots.wanted && cadence_take(&output->snapshots.cadence, &world->clock, last);
+    const bool images = image_list_take(&output->images, &world->clock, last);
     if (!row && !snapshot && !images) {
         return;
     }
@@ -97,16 +113,19 @@ void output_write(Output *output, bool last) {
     }
     image_list_write(&output->images, world, last);
     stage_end();
-    if (last) {
-        output->peak_device_bytes = (uint64_t)device_peak_bytes();
-        ranks_maximum(&output->peak_device_bytes, 1);
+}
+
+void output_finish(const Output *output, const char *status) {
+    uint64_t peak = (uint64_t)device_peak_bytes();
+    ranks_maximum(&peak, 1);
+    if (ranks_self() == 0) {
+        summary_write(output->world, status, (int64_t)peak);
     }
 }
 
-void output_write_summary(const Output *output, const char *status) {
-    if (output && output->started && ranks_self() == 0) {
-        summary_write(output->world, status,
-                      greater_integer((int64_t)output->peak_device_bytes, device_peak_bytes()));
+void output_record_failure(const Output *output) {
+    if (output->started) {
+        summary_write(output->world, "failed", device_peak_bytes());
     }
 }
 

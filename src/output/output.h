@@ -16,6 +16,10 @@ int64_t output_memory_needed(const Output *output);
 // Makes the directory, before the modules start. Collective, as are all below.
 void output_start(Output *output);
 
+// How far each series has got, for a checkpoint; and, once that is restored, what goes on from it.
+void output_list_state(Output *output, SavedState *state);
+void output_resume(Output *output);
+
 // The next time after the clock's on which a step must land exactly, or INFINITY.
 double output_next_landing(const Output *output);
 
@@ -23,7 +27,10 @@ double output_next_landing(const Output *output);
 // at the end.
 void output_write(Output *output, bool last);
 
-// `status` is "finished" or "failed". Sends no message, so it is safe while failing.
-void output_write_summary(const Output *output, const char *status);
+// Records how a run ended, once all its files are complete.
+void output_finish(const Output *output, const char *status);
+
+// The same for a failure, from any one rank. It sends no message.
+void output_record_failure(const Output *output);
 
 void output_destroy(Output *output);

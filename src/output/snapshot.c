@@ -11,10 +11,7 @@
 
 #include <stdlib.h>
 
-enum {
-    FORMAT_VERSION = 1,
-    ROWS_AT_ONCE = 1 << 22, // of a particle column, which keeps a transfer far below 2 GiB
-};
+enum { FORMAT_VERSION = 1 };
 
 typedef struct {
     const World *world;
@@ -38,9 +35,8 @@ static void set_dimensions(Hdf5Object dataset, Dimensions of) {
     hdf5_set_integers(dataset, "dimensions", powers, LENGTH_OF(powers));
 }
 
-static void write_description(const World *world, Hdf5Object root) {
+void snapshot_describe_world(const World *world, Hdf5Object root) {
     const Grid *grid = &world->grid;
-    hdf5_set_integer(root, "format_version", FORMAT_VERSION);
     hdf5_set_number(root, "time", world->clock.time);
     hdf5_set_integer(root, "step", world->clock.step);
     hdf5_set_integers(root, "cells", (int64_t[]){grid->cells[0], grid->cells[1], grid->cells[2]},
@@ -52,6 +48,11 @@ static void write_description(const World *world, Hdf5Object root) {
         hdf5_set_number(root, "mass_unit", world->units.mass);
         hdf5_set_number(root, "time_unit", world->units.time);
     }
+}
+
+static void write_description(const World *world, Hdf5Object root) {
+    hdf5_set_integer(root, "format_version", FORMAT_VERSION);
+    snapshot_describe_world(world, root);
     for (int i = 0; i < world->catalog.attribute_count; i++) {
         const AttributeProduct *attribute = &world->catalog.attributes[i];
         hdf5_set_number(root, attribute->name, attribute->value);
@@ -64,7 +65,7 @@ static void write_description(const World *world, Hdf5Object root) {
 
 static void write_field(Writer *writer, Hdf5Object group, const GridProduct *field) {
     const Grid *grid = &writer->world->grid;
-    const Hdf5Shape shape = {3, {grid->cells[2], grid->cells[1], grid->cells[0]}};
+    const Hdf5Shape shape = hdf5_box_shape(grid_box(grid));
     const Hdf5Object dataset = hdf5_dataset(group, field->name, writer->real_type, shape);
     set_dimensions(dataset, field->dimensions);
 
@@ -80,8 +81,7 @@ static void write_field(Writer *writer, Hdf5Object group, const GridProduct *fie
             narrow(writer, values, box_volume(box));
         }
         const int64_t start[] = {box.lower[2], box.lower[1], box.lower[0]};
-        const int64_t extent[] = {box_extent(box, 2), box_extent(box, 1), box_extent(box, 0)};
-        hdf5_write_block(dataset, start, extent, values);
+        hdf5_write_block(dataset, start, hdf5_box_shape(box).extent, values);
     }
     free(values);
     device_release(on_device);
@@ -103,18 +103,10 @@ static void write_column(Writer *writer, Hdf5Object group, const ColumnProduct *
     const Hdf5Type type = column->whole ? HDF5_INTEGER : writer->real_type;
     const Hdf5Object dataset = hdf5_dataset(group, column->name, type, shape);
     set_dimensions(dataset, column->dimensions);
-    // An empty set is not written to at all, which HDF5 1.10 would refuse.
-    for (int64_t turn = 0; turn < divide_up(order->total, ranks_count()); turn += ROWS_AT_ONCE) {
-        const int64_t done = lesser_integer(turn, order->rows);
-        const int64_t start[] = {order->first + done, 0};
-        const int64_t extent[] = {lesser_integer(order->rows - done, ROWS_AT_ONCE),
-                                  column->components};
-        char *values = rows + done * column->components * sizeof(double);
-        if (!column->whole) {
-            narrow(writer, values, extent[0] * extent[1]);
-        }
-        hdf5_write_block(dataset, start, extent, values);
+    if (!column->whole) {
+        narrow(writer, rows, order->rows * column->components);
     }
+    hdf5_write_rows(dataset, order->first, order->rows, column->components, rows);
     hdf5_close(dataset);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/module.h"
+#include "output/hdf5_file.h"
 
 // What the snapshots of a run hold.
 typedef struct {
@@ -12,3 +13,6 @@ typedef struct {
 
 // Collective.
 void snapshot_write(const World *world, const SnapshotContent *content, const char *path);
+
+// The root attributes that a checkpoint has too: the clock, the grid and the units.
+void snapshot_describe_world(const World *world, Hdf5Object root);

@@ -1,13 +1,14 @@
 #include "output/snapshot_series.h"
 
 #include "core/memory.h"
+#include "mpi/ranks.h"
 #include "output/fields.h"
 #include "output/files.h"
 #include "output/xdmf.h"
 
 #include <stdlib.h>
 
-#define SNAPSHOT_SUFFIX "%05d.h5"
+#define SNAPSHOT_SUFFIX "%05ld.h5"
 
 const Key snapshot_keys[] = {
     {"every", KEY_NUMBER, .range = RANGE_POSITIVE,
@@ -52,16 +53,25 @@ void snapshot_series_release(SnapshotSeries *series) {
     free(series->content.fields);
 }
 
+void snapshot_series_resume(SnapshotSeries *series, const World *world) {
+    cadence_resume(&series->cadence, &world->clock);
+    if (ranks_self() == 0) {
+        xdmf_trim(world, series->cadence.last_time);
+        char *next = file_path(world, SNAPSHOT_SUFFIX, series->cadence.counted);
+        file_remove(next);
+        free(next);
+    }
+}
+
 void snapshot_series_write(SnapshotSeries *series, const World *world, bool last) {
-    char *suffix = text_format(SNAPSHOT_SUFFIX, series->written);
+    char *suffix = text_format(SNAPSHOT_SUFFIX, series->cadence.number);
     char *path = file_path(world, "%s", suffix);
     snapshot_write(world, &series->content, path);
-    xdmf_add(world, &series->content, suffix, series->written == 0);
+    xdmf_add(world, &series->content, suffix, series->cadence.number == 0);
     free(path);
     free(suffix);
-    series->written++;
     if (last) {
-        char *next = file_path(world, SNAPSHOT_SUFFIX, series->written);
+        char *next = file_path(world, SNAPSHOT_SUFFIX, series->cadence.number + 1);
         file_mention_leftover(next);
         free(next);
     }

@@ -46,3 +46,16 @@ void summary_remove(const World *world) {
     file_remove(path);
     free(path);
 }
+
+bool summary_says_finished(const World *world, int64_t step) {
+    char *path = file_path(world, suffix);
+    json_t *summary = json_load_file(path, 0, NULL);
+    const char *status;
+    json_int_t steps;
+    const bool finished =
+        json_unpack(summary, "{ss sI}", "status", &status, "steps", &steps) == 0 &&
+        strcmp(status, "finished") == 0 && steps == step;
+    json_decref(summary);
+    free(path);
+    return finished;
+}

@@ -8,3 +8,6 @@ void summary_write(const World *world, const char *status, int64_t peak_device_b
 
 // So that a run which is killed does not seem to have finished, by an earlier run's summary.
 void summary_remove(const World *world);
+
+// Whether the directory's summary says that a run finished at this step.
+bool summary_says_finished(const World *world, int64_t step);

@@ -116,11 +116,15 @@ static FILE *open_index(const char *path) {
     return stream;
 }
 
-// `set` is NULL for the grid. A time with a `count` of zero is left out: ParaView fails on it.
+// `set` is NULL for the grid.
+static char *index_path(const World *world, const ParticleProduct *set) {
+    return set ? file_path(world, "%s.xdmf", set->name) : file_path(world, "xdmf");
+}
+
+// A time with a `count` of zero is left out: ParaView fails on it.
 static void add_entry(Entry entry, const SnapshotContent *content, const ParticleProduct *set,
                       int64_t count, bool first) {
-    char *path =
-        set ? file_path(entry.world, "%s.xdmf", set->name) : file_path(entry.world, "xdmf");
+    char *path = index_path(entry.world, set);
     if (first) {
         file_remove(path);
     }
@@ -151,5 +155,41 @@ void xdmf_add(const World *world, const SnapshotContent *content, const char *su
         if (ranks_self() == 0) {
             add_entry(entry, content, set, count, first);
         }
+    }
+}
+
+// Where the last whole entry up to `time` ends; 0 if there is none.
+static long end_of_entries(FILE *stream, double time) {
+    static const char time_tag[] = "  <Time Value=\"";
+    char *line = NULL;
+    size_t room = 0;
+    long end = 0;
+    for (bool wanted = false; getline(&line, &room, stream) > 0;) {
+        if (strncmp(line, time_tag, strlen(time_tag)) == 0) {
+            wanted = strtod(line + strlen(time_tag), NULL) <= time;
+        } else if (wanted && strcmp(line, "</Grid>\n") == 0) {
+            end = ftell(stream);
+            wanted = false;
+        }
+    }
+    free(line);
+    return end;
+}
+
+void xdmf_trim(const World *world, double time) {
+    for (int i = -1; i < world->catalog.set_count; i++) {
+        char *path = index_path(world, i < 0 ? NULL : &world->catalog.sets[i]);
+        FILE *stream = file_open(path, "a+");
+        rewind(stream);
+        const long end = end_of_entries(stream, time);
+        if (ferror(stream) || ftruncate(fileno(stream), end) != 0) {
+            file_fail(path);
+        }
+        fputs(closing, stream);
+        file_close(stream, path);
+        if (end == 0) {
+            file_remove(path);
+        }
+        free(path);
     }
 }

@@ -7,3 +7,7 @@
 // Adds the snapshot just written, whose name ends in `suffix`. The `first` of a run drops what an
 // earlier run left in the indices. Collective.
 void xdmf_add(const World *world, const SnapshotContent *content, const char *suffix, bool first);
+
+// Drops the entries after `time` from the indices, and mends an index that was cut off. For one
+// rank.
+void xdmf_trim(const World *world, double time);

@@ -162,6 +162,14 @@ static StepLimit particles_review(void *self) {
     return (StepLimit){rate > 0 ? clock->cfl / rate : INFINITY, INFINITY, "the fastest particle"};
 }
 
+static void particles_list_state(void *self, SavedState *state) {
+    Particles *particles = self;
+    for (int i = 0; i < particles->count; i++) {
+        set_list_state(&particles->sets[i], state);
+    }
+    saved_add(state, (Saved){SAVED_GAUGE, &particles->gauges[GAUGE_RATE]}, "leapfrog/fastest");
+}
+
 static void particles_destroy(void *self) {
     Particles *particles = self;
     for (int i = 0; i < particles->count; i++) {
@@ -177,4 +185,5 @@ const Module particles_module = {.name = "particles",
                                  .memory_needed = particles_memory_needed,
                                  .start = particles_start,
                                  .review = particles_review,
-                                 .destroy = particles_destroy};
+                                 .destroy = particles_destroy,
+                                 .list_state = particles_list_state};

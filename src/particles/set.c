@@ -130,8 +130,8 @@ void set_rehearse(const ParticleSet *set) {
 }
 
 void set_start(ParticleSet *set) {
-    int64_t count;
-    Word *records = make_records(set, &count);
+    int64_t count = 0;
+    Word *records = set->world->restarted ? NULL : make_records(set, &count);
     set->store = store_create(&set->world->grid, &set->world->decomposition, set->words);
     set->totals = exact_sums_create(TOTALS);
     store_inject(set->store, records, count);

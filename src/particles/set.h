@@ -22,6 +22,10 @@ struct ParticleSet {
     ColumnProduct products[MOST_WORDS];
     int product_word[MOST_WORDS];
     char *history_prefix;
+
+    // What checkpoints get: every word, in order.
+    SavedParticles saved;
+    ColumnProduct saved_columns[MOST_WORDS];
 };
 
 // Adds the set to the catalogue, so it must not move afterwards.
@@ -30,6 +34,9 @@ void set_create(ParticleSet *set, World *world, Source source);
 // Makes the particles and sends them to their ranks. Collective.
 void set_start(ParticleSet *set);
 void set_destroy(ParticleSet *set);
+
+// From set_state.c.
+void set_list_state(ParticleSet *set, SavedState *state);
 
 // Makes a small set's particles and discards them, so that --check finds bad values. Collective.
 void set_rehearse(const ParticleSet *set);

@@ -174,14 +174,14 @@ TileCounts store_counts(const Store *store) {
                         (int64_t)findings[FOUND_LARGEST]};
 }
 
-void store_gather(const Store *store, int word, int components, void *values) {
+static void gather(const Store *store, int word, int components, bool raw, void *values) {
     const Tiles *tiles = &store->tiles;
     device_scan(store->spare_start, tiles->count, tiles->layout.size);
     Word *part = host_resize(NULL, store->total, sizeof *part);
     for (int component = 0; component < components; component++) {
         const double highest = nextafter(tiles->grid.upper[component % 3], -INFINITY);
-        const PackArgs args = {*tiles, store->spare_start, word + component, highest,
-                               store->spare[0]};
+        const PackArgs args = {*tiles,  store->spare_start, word + component, raw,
+                               highest, store->spare[0]};
         store_pack_column(tiles->slots, &args);
         device_download(part, args.packed, store->total, sizeof *part);
         for (int64_t i = 0; i < store->total; i++) {
@@ -189,6 +189,14 @@ void store_gather(const Store *store, int word, int components, void *values) {
         }
     }
     free(part);
+}
+
+void store_gather(const Store *store, int word, int components, void *values) {
+    gather(store, word, components, false, values);
+}
+
+void store_gather_raw(const Store *store, int word, int components, void *values) {
+    gather(store, word, components, true, values);
 }
 
 static bool counts_add_up(const Store *store) {

@@ -69,6 +69,7 @@ TileCounts store_counts(const Store *store);
 // Writes `components` neighbouring words of every particle to host memory, as [total][components],
 // tile by tile. WORD_OFFSET gives coordinates, which lie in [lower, upper).
 void store_gather(const Store *store, int word, int components, void *values);
+void store_gather_raw(const Store *store, int word, int components, void *values); // as stored
 
 // NULL if the store is sound, or else what is wrong. Collective, since ids are unique over all
 // ranks. Release the text with free().

@@ -99,7 +99,7 @@ KERNEL_FUNCTION void pack_word(const PackArgs *args, int64_t slot) {
     cell_unpack(&tiles->packing, tiles->column[WORD_CELL][slot].bits, cell);
     Word value = tiles->column[args->word][slot];
     const int axis = args->word - WORD_OFFSET;
-    if (axis >= 0 && axis < 3) {
+    if (!args->raw && axis >= 0 && axis < 3) {
         const double coordinate = grid_coordinate(&tiles->grid, axis, cell[axis], value.real);
         value.real = lesser(greater(coordinate, tiles->grid.lower[axis]), args->highest);
     }

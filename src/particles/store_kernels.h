@@ -56,6 +56,7 @@ typedef struct {
     Tiles tiles;
     const int64_t *packed_start; // the starts that the tiles would have with no slack
     int word;
+    bool raw;       // else an offset is turned into a coordinate
     double highest; // the largest coordinate to write, if the word is an offset
     Word *packed;
 } PackArgs;

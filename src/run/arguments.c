@@ -4,6 +4,8 @@
 
 #include <getopt.h>
 #include <limits.h>
+#include <math.h>
+#include <regex.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,13 +15,17 @@ const char arguments_usage[] =
     "  key.path=value          overrides the file; the value is YAML, and null removes the key\n"
     "  --backend auto|cpu|gpu  auto takes a GPU if every rank has one\n"
     "  --check [--ranks N]     prints the resolved input, the bricks and the memory; runs nothing\n"
+    "  --restart FILE|latest   goes on from a checkpoint; latest starts afresh if there is none\n"
+    "  --wall-time HH:MM:SS    checkpoints and stops before then, as SIGUSR1 and SIGTERM do at "
+    "once\n"
+    "  --overwrite             lets a fresh run remove the checkpoints of an earlier one\n"
     "  --help [SECTION]        this text, or the keys of one section of the input\n"
     "  --version\n"
     "\n"
-    "Exit status: 0 finished, 1 failed while running, 2 bad input.\n";
+    "Exit status: 0 finished or stopped cleanly, 1 failed while running, 2 bad input.\n";
 
 // Above any character, so that getopt's optopt tells a short option from these.
-enum { BACKEND = 256, CHECK, RANKS, HELP, VERSION, PLANNED };
+enum { BACKEND = 256, CHECK, RANKS, HELP, VERSION, RESTART, WALL_TIME, OVERWRITE };
 
 static const struct option options[] = {
     {"backend", required_argument, NULL, BACKEND},
@@ -27,9 +33,9 @@ static const struct option options[] = {
     {"ranks", required_argument, NULL, RANKS},
     {"help", no_argument, NULL, HELP},
     {"version", no_argument, NULL, VERSION},
-    {"restart", optional_argument, NULL, PLANNED},
-    {"wall-time", optional_argument, NULL, PLANNED},
-    {"overwrite", no_argument, NULL, PLANNED},
+    {"restart", required_argument, NULL, RESTART},
+    {"wall-time", required_argument, NULL, WALL_TIME},
+    {"overwrite", no_argument, NULL, OVERWRITE},
     {0},
 };
 
@@ -52,8 +58,29 @@ static int parse_ranks(const char *text) {
     return (int)count;
 }
 
+// As Slurm prints a limit. Shorter forms are refused, since queues differ on what 30:00 means.
+static double parse_wall_time(const char *text) {
+    static const double seconds_in[] = {86400, 3600, 60, 1};
+    regex_t pattern;
+    regmatch_t parts[5];
+    regcomp(&pattern, "^([0-9]+-)?([0-9]+):([0-5]?[0-9]):([0-5]?[0-9])$", REG_EXTENDED);
+    const bool matches = regexec(&pattern, text, 5, parts, 0) == 0;
+    regfree(&pattern);
+    double seconds = 0;
+    for (int i = 0; matches && i < 4; i++) {
+        seconds +=
+            parts[i + 1].rm_so < 0 ? 0 : seconds_in[i] * strtod(text + parts[i + 1].rm_so, NULL);
+    }
+    if (seconds == 0) {
+        fail_together(STATUS_BAD_INPUT,
+                      "--wall-time takes a time above zero, as HH:MM:SS or DAYS-HH:MM:SS, not '%s'",
+                      text);
+    }
+    return seconds;
+}
+
 static void parse_options(Arguments *arguments, int argc, char **argv) {
-    for (int index, option; (option = getopt_long(argc, argv, ":h", options, &index)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, ":h", options, NULL)) != -1;) {
         switch (option) {
         case BACKEND:
             arguments->backend = parse_backend(optarg);
@@ -71,9 +98,15 @@ static void parse_options(Arguments *arguments, int argc, char **argv) {
         case VERSION:
             arguments->version = true;
             break;
-        case PLANNED:
-            fail_together(STATUS_BAD_INPUT, "--%s is not available in this version",
-                          options[index].name);
+        case RESTART:
+            arguments->restart = optarg;
+            break;
+        case WALL_TIME:
+            arguments->wall_time = parse_wall_time(optarg);
+            break;
+        case OVERWRITE:
+            arguments->overwrite = true;
+            break;
         case ':':
             fail_together(STATUS_BAD_INPUT, "%s needs a value", argv[optind - 1]);
         default:
@@ -86,7 +119,7 @@ static void parse_options(Arguments *arguments, int argc, char **argv) {
 }
 
 Arguments arguments_parse(int argc, char **argv) {
-    Arguments arguments = {0};
+    Arguments arguments = {.wall_time = INFINITY};
     parse_options(&arguments, argc, argv);
     const char *first = optind < argc ? argv[optind] : NULL;
     if (arguments.help || arguments.version) {
@@ -98,6 +131,9 @@ Arguments arguments_parse(int argc, char **argv) {
     }
     if (arguments.ranks > 0 && !arguments.check) {
         fail_together(STATUS_BAD_INPUT, "--ranks goes with --check; a run has mpirun's ranks");
+    }
+    if (arguments.restart && arguments.overwrite) {
+        fail_together(STATUS_BAD_INPUT, "--restart goes on and --overwrite starts over; give one");
     }
     arguments.input = first;
     arguments.overrides = argv + optind + 1;

@@ -10,6 +10,9 @@ typedef struct {
     char **overrides;
     int override_count;
     BackendChoice backend;
+    const char *restart; // a path, "latest" or NULL
+    double wall_time;    // seconds, or INFINITY
+    bool overwrite;
     bool check;
     int ranks; // to plan for, with --check; else 0
     bool version;

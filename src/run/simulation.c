@@ -9,6 +9,8 @@
 #include "input/input.h"
 #include "mpi/gauges.h"
 #include "mpi/ranks.h"
+#include "output/checkpoint.h"
+#include "output/summary.h"
 #include "particles/particles.h"
 #include "run/domain.h"
 
@@ -69,6 +71,7 @@ Simulation *simulation_create(const Arguments *arguments) {
     Input *input = input_load(arguments->input, arguments->overrides, arguments->override_count,
                               sections, SECTIONS);
     Simulation *simulation = host_allocate(1, sizeof *simulation);
+    simulation->arguments = arguments;
     simulation->input = input;
     simulation->name = read_name(input, arguments->input);
     World *world = &simulation->world;
@@ -91,6 +94,8 @@ Simulation *simulation_create(const Arguments *arguments) {
         input_fail(input, "there is nothing to simulate; add `gas` or `particles`");
     }
     simulation->output = output_create(world, input_get(input, "output"));
+    simulation->checkpoints =
+        checkpoint_series_create(input_get(input_get(input, "output"), "checkpoints"));
     return simulation;
 }
 
@@ -104,6 +109,7 @@ void simulation_destroy(Simulation *simulation) {
     catalog_release(&world->catalog);
     decomposition_release(&world->decomposition);
     input_destroy(simulation->input);
+    free(simulation->restart_path);
     free(simulation->name);
     free(simulation);
 }
@@ -149,6 +155,41 @@ static void check_memory(const Simulation *simulation) {
     }
 }
 
+bool simulation_find_start(Simulation *simulation) {
+    World *world = &simulation->world;
+    const Arguments *arguments = simulation->arguments;
+    const bool latest = arguments->restart && strcmp(arguments->restart, "latest") == 0;
+    if (latest) {
+        simulation->restart_path = checkpoint_series_latest(world);
+    } else if (arguments->restart) {
+        const char *flaw = checkpoint_flaw(arguments->restart);
+        if (flaw) {
+            fail_together(STATUS_BAD_INPUT, "cannot restart from %s: %s", arguments->restart, flaw);
+        }
+        simulation->restart_path = text_format("%s", arguments->restart);
+    } else if (!arguments->overwrite && !arguments->check) {
+        checkpoint_series_refuse_existing(world);
+    }
+    if (!simulation->restart_path) {
+        return true;
+    }
+    world->restarted = true;
+    world->clock = checkpoint_compare(world, simulation->restart_path);
+    // The summary is the last thing that a run writes.
+    return !latest || !schedule_is_over(&simulation->schedule, &world->clock) ||
+           !ranks_any(ranks_self() == 0 && summary_says_finished(world, world->clock.step));
+}
+
+static SavedState list_state(const Simulation *simulation) {
+    const World *world = &simulation->world;
+    SavedState state = {0};
+    for (int i = 0; i < world->module_count; i++) {
+        world->modules[i]->list_state(world->instances[i], &state);
+    }
+    output_list_state(simulation->output, &state);
+    return state;
+}
+
 void simulation_start(Simulation *simulation) {
     World *world = &simulation->world;
     check_memory(simulation);
@@ -156,4 +197,17 @@ void simulation_start(Simulation *simulation) {
     for (int i = 0; i < world->module_count; i++) {
         world->modules[i]->start(world->instances[i]);
     }
+    if (world->restarted) {
+        SavedState state = list_state(simulation);
+        checkpoint_restore(world, &state, simulation->restart_path);
+        saved_release(&state);
+        output_resume(simulation->output);
+    }
+    checkpoint_series_start(&simulation->checkpoints, world);
+}
+
+void simulation_checkpoint(Simulation *simulation) {
+    SavedState state = list_state(simulation);
+    checkpoint_series_write(&simulation->checkpoints, &simulation->world, &state);
+    saved_release(&state);
 }

@@ -2,18 +2,23 @@
 #pragma once
 
 #include "core/module.h"
+#include "output/checkpoint_series.h"
 #include "output/output.h"
 #include "run/arguments.h"
 #include "run/schedule.h"
+#include "run/stop.h"
 
 #include <stdio.h>
 
 typedef struct {
+    const Arguments *arguments;
     World world;
     Input *input;
     char *name;
     Schedule schedule;
     Output *output;
+    CheckpointSeries checkpoints;
+    char *restart_path; // or NULL
 } Simulation;
 
 // Reads and checks the input and creates the modules, on the device in use. Nothing large is
@@ -24,11 +29,17 @@ void simulation_destroy(Simulation *simulation);
 // Prints what --check promises.
 void simulation_describe(const Simulation *simulation, FILE *stream);
 
-// Sets the initial state. Refuses a problem that does not fit the device.
+// Finds and checks the checkpoint to go on from, if one is asked for, and sets the clock by it.
+// Returns false if that run has finished already. It changes no file.
+bool simulation_find_start(Simulation *simulation);
+
+// Sets the initial or the saved state. Refuses a problem that does not fit the device.
 void simulation_start(Simulation *simulation);
 
-// Steps to the end, writing the output that falls due.
-void simulation_run(Simulation *simulation);
+// Steps to the end or to a stop, writing the output and the checkpoints that fall due.
+StopReason simulation_run(Simulation *simulation);
+
+void simulation_checkpoint(Simulation *simulation);
 
 // As input_help, over all the sections there are.
 bool simulation_help(FILE *stream, const char *section);

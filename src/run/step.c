@@ -5,6 +5,7 @@
 #include "gas/gas.h"
 #include "gravity/gravity.h"
 #include "mpi/gauges.h"
+#include "mpi/ranks.h"
 #include "output/progress.h"
 #include "particles/particles.h"
 #include "run/simulation.h"
@@ -35,7 +36,7 @@ static void take_step(const World *world) {
     STAGE("kick", particles_kick, particles)
 }
 
-// One reduction agrees the speeds and the faults of the step just taken.
+// One reduction agrees the speeds and the faults of the step just taken, and any requests.
 static StepLimit review(const World *world) {
     gauges_agree();
     StepLimit least = {INFINITY, INFINITY, "nothing"};
@@ -53,18 +54,42 @@ static StepLimit review(const World *world) {
     return least;
 }
 
-void simulation_run(Simulation *simulation) {
+// A stop is always saved. So is the end of a run that was told to restart, or the same command
+// would not know that it has finished.
+static bool checkpoint_is_due(const Simulation *simulation, bool last, bool requested) {
+    const CheckpointSeries *series = &simulation->checkpoints;
+    const int64_t step = simulation->world.clock.step;
+    if (last) {
+        return series->wanted || simulation->arguments->restart;
+    }
+    return requested ||
+           (step > series->last_step && series->every_steps > 0 && step % series->every_steps == 0);
+}
+
+StopReason simulation_run(Simulation *simulation) {
+    enum { STOP, TIME_TO_SAVE, REQUESTS };
     World *world = &simulation->world;
     Clock *clock = &world->clock;
     const Schedule *schedule = &simulation->schedule;
-    for (double began = wall_seconds();;) {
+    const CheckpointSeries *series = &simulation->checkpoints;
+    const uint64_t *requests = gauges_create(REQUESTS);
+    StopWatch watch = {simulation->arguments->wall_time};
+    for (double began = 0;;) {
+        gauge_raise(&requests[STOP], stop_wanted(&watch, world, series->seconds));
+        gauge_raise(&requests[TIME_TO_SAVE],
+                    ranks_self() == 0 &&
+                        wall_seconds() >= series->last_wall + series->every_seconds);
         const StepLimit limit = review(world);
+        const StopReason stop = (StopReason)gauge_bits(&requests[STOP]);
         const bool last = schedule_is_over(schedule, clock);
         output_write(simulation->output, last);
-        timer_end_step(clock->step > 0 ? wall_seconds() - began : 0);
+        if (checkpoint_is_due(simulation, last, stop || gauge_bits(&requests[TIME_TO_SAVE]))) {
+            simulation_checkpoint(simulation);
+        }
+        timer_end_step(began > 0 ? wall_seconds() - began : 0);
         progress_report(world, schedule_done(schedule, clock), last);
-        if (last) {
-            return;
+        if (last || stop) {
+            return last ? STOP_NONE : stop;
         }
         began = wall_seconds();
         const double arrival =

@@ -172,6 +172,12 @@ const uint64_t *warp_exchange(unsigned mask, uint64_t word) {
     return running->exchanged;
 }
 
+bool launch_fails() {
+    static int64_t launches;
+    const char *setting = getenv("STARSILT_FAIL_LAUNCH");
+    return setting && ++launches >= atoll(setting);
+}
+
 void run_grid(dim3 grid, dim3 block, size_t shared_bytes, bool cooperative,
               const std::function<void()> &thread) {
     if (shared_bytes > SHARED_BYTES || block.x > 1024) {

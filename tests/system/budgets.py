@@ -4,7 +4,7 @@ import numpy as np
 
 
 def budget_errors(history):
-    """The largest unexplained change of mass and of energy, relative to the most that the gas has had."""
+    """The largest unexplained changes of mass and energy, relative to the most there has been."""
 
     def column(name):
         return history[name] if name in history.dtype.names else 0

@@ -10,6 +10,7 @@ from harness import ROOT, Launcher
 def pytest_addoption(parser):
     parser.addoption("--programs", default=ROOT / "build", help="the folder that holds starsilt")
     parser.addoption("--backend", default="cpu", choices=["cpu", "gpu"])
+    parser.addoption("--kills", default=6, type=int, help="how often a run is killed and restarted")
     parser.addoption("--data", default=ROOT.parent / "shared/data", help="the real tables' folder")
 
 

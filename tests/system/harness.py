@@ -29,11 +29,11 @@ MPI_SETTINGS = {
 class Run:
     """A finished run: its folder, messages and files."""
 
-    def __init__(self, folder, process):
+    def __init__(self, folder, stdout, stderr):
         self.folder = folder
         self.out = folder / "out"
-        self.stdout = process.stdout
-        self.stderr = process.stderr
+        self.stdout = stdout
+        self.stderr = stderr
 
     def file(self, pattern):
         (path,) = self.out.glob(pattern)
@@ -59,6 +59,11 @@ class Run:
         return content
 
     @property
+    def checkpoints(self):
+        """Their steps, rising."""
+        return sorted(int(path.name.split(".")[-2]) for path in self.out.glob("*.checkpoint.*.h5"))
+
+    @property
     def history(self):
         return np.genfromtxt(self.file("*.history.csv"), delimiter=",", names=True, ndmin=1)
 
@@ -67,30 +72,41 @@ class Run:
         return json.loads(self.file("*.summary.json").read_text())
 
 
+def finish(process, status=0):
+    try:
+        stdout, stderr = process.communicate(timeout=300)
+    finally:
+        process.terminate()
+    assert process.returncode == status, stderr
+    return Run(process.folder, stdout, stderr)
+
+
 class Launcher:
     def __init__(self, programs, backend, folders):
         self.programs = programs
         self.backend = backend
         self.folders = folders
 
-    def __call__(
+    def start(
         self,
         source,
         *arguments,
         ranks=1,
         threads=1,
-        status=0,
         backend=None,
         checking=False,
         wrapper=(),
+        folder=None,
+        environment=None,
     ):
-        """Runs `source`, a Path or the text of an input file, in a new folder.
+        """Starts `source`, a Path or the text of an input file, and returns mpirun's process.
 
         `backend` is "cpu", "gpu" or "device", which is the GPU when that is under test and its
-        emulator otherwise. `wrapper` is a command that each rank runs under. Asserts the exit status.
+        emulator otherwise. Each rank runs under the command `wrapper`. Without a `folder` to run
+        in, it gets a new one, which is the process's `folder`.
         """
-        folder = next(self.folders)
-        folder.mkdir()
+        folder = folder or next(self.folders)
+        folder.mkdir(exist_ok=True)
         if isinstance(source, str):
             (folder / "case.yaml").write_text(textwrap.dedent(source).lstrip("\n"))
             source = "case.yaml"
@@ -100,18 +116,21 @@ class Launcher:
         command = ["mpirun", "-n", str(ranks), *wrapper, program, source, *arguments]
         command += ["--backend", "cpu" if backend == "cpu" else "gpu"]
         settings = {"OMP_NUM_THREADS": str(threads), "STARSILT_CHECKING": str(int(checking))}
-        process = subprocess.run(
+        process = subprocess.Popen(
             command,
             cwd=folder,
-            env=os.environ | MPI_SETTINGS | settings,
+            env=os.environ | MPI_SETTINGS | settings | (environment or {}),
             stdin=subprocess.DEVNULL,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             text=True,
-            timeout=600,
-            check=False,
         )
-        assert process.returncode == status, process.stderr
-        return Run(folder, process)
+        process.folder = folder
+        return process
+
+    def __call__(self, source, *arguments, status=0, **options):
+        """Runs to the end, as `start` describes, and asserts the exit status."""
+        return finish(self.start(source, *arguments, **options), status)
 
     def refuses(self, source, *arguments, saying, status=2, **options):
         """Asserts that the run ends with one message, which holds every phrase in `saying`."""
@@ -122,14 +141,17 @@ class Launcher:
         return run
 
 
-def assert_same_bits(one, other):
-    """Two runs wrote the same history, and snapshots of the same shapes and bytes."""
+def assert_same_bits(one, other, restarted=False):
+    """Two runs wrote the same history, and snapshots of the same shapes and bytes.
+
+    A snapshot holds the input that it was written under, which a restart may have changed since.
+    """
     assert one.file("*.history.csv").read_text() == other.file("*.history.csv").read_text()
     assert len(one.snapshots) == len(other.snapshots) > 0
     for index in range(len(one.snapshots)):
         first, second = one.snapshot(index), other.snapshot(index)
         assert first.keys() == second.keys()
-        for name in first:
+        for name in first.keys() - ({"input"} if restarted else set()):
             a, b = np.asarray(first[name]), np.asarray(second[name])
             assert a.shape == b.shape, name
             assert a.tobytes() == b.tobytes(), f"{name} differs in snapshot {index}"

@@ -5,8 +5,8 @@ import pytest
 from budgets import assert_budgets_close
 from harness import assert_same_bits
 
-# Cold gas at Mach numbers of hundreds, with densities over three decades from cell to cell. The grid
-# divides evenly into neither tiles nor blocks, and has every kind of face.
+# Cold gas at Mach numbers of hundreds, with densities over three decades from cell to cell. The
+# grid divides evenly into neither tiles nor blocks, and has every kind of face.
 ROUGH = """
     units: {length: pc, mass: Msun, time: Myr}
     domain:

@@ -38,6 +38,9 @@ namespace emulator {
 
 void run_grid(dim3 grid, dim3 block, size_t shared_bytes, bool cooperative,
               const std::function<void()> &thread);
+// For tests of faults: true from the launch whose number STARSILT_FAIL_LAUNCH gives.
+bool launch_fails();
+
 void block_barrier();
 void grid_barrier();
 
@@ -108,7 +111,12 @@ inline int __ffs(int bits) {
     return __builtin_ffs(bits);
 }
 
-enum cudaError_t { cudaSuccess, cudaErrorMemoryAllocation, cudaErrorInsufficientDriver };
+enum cudaError_t {
+    cudaSuccess,
+    cudaErrorMemoryAllocation,
+    cudaErrorInsufficientDriver,
+    cudaErrorLaunchFailure
+};
 enum cudaMemcpyKind {
     cudaMemcpyHostToDevice,
     cudaMemcpyDeviceToHost,
@@ -190,6 +198,9 @@ cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel, i
 template <typename Args>
 cudaError_t cudaLaunchKernel(void (*kernel)(Args), dim3 grid, dim3 block, void **arguments,
                              size_t shared_bytes, cudaStream_t, bool cooperative = false) {
+    if (emulator::launch_fails()) {
+        return cudaErrorLaunchFailure;
+    }
     emulator::run_grid(grid, block, shared_bytes, cooperative,
                        [=] { kernel(*static_cast<Args *>(arguments[0])); });
     return cudaSuccess;

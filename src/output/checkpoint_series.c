@@ -1,0 +1,163 @@
+#include "output/checkpoint_series.h"
+
+#include "core/memory.h"
+#include "core/timer.h"
+#include "mpi/ranks.h"
+#include "output/checkpoint.h"
+#include "output/files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { USUAL_KEEP = 2, USUAL_MINUTES = 60 };
+
+const Key checkpoint_keys[] = {
+    {"every_steps", KEY_INTEGER, .range = RANGE_POSITIVE, .help = "steps between checkpoints"},
+    {"every_minutes", KEY_NUMBER, .range = RANGE_POSITIVE,
+     .help = "wall-clock time between them; 60 if neither is given"},
+    {"keep", KEY_INTEGER, .fallback = "2", .range = RANGE_POSITIVE, .help = "how many are kept"},
+    {0},
+};
+
+CheckpointSeries checkpoint_series_create(const Input *section) {
+    const Input *steps = input_get(section, "every_steps");
+    const Input *minutes = input_get(section, "every_minutes");
+    const double usual = section && !steps ? USUAL_MINUTES : INFINITY;
+    return (CheckpointSeries){.wanted = section,
+                              .every_steps = input_integer(steps),
+                              .every_seconds = 60 * (minutes ? input_number(minutes) : usual),
+                              .keep =
+                                  section ? input_integer(input_get(section, "keep")) : USUAL_KEEP};
+}
+
+static char *path_at(const World *world, int64_t step) {
+    return file_path(world, "checkpoint.%ld.h5", step);
+}
+
+static int newest_first(const void *a, const void *b) {
+    return (*(const int64_t *)a < *(const int64_t *)b) -
+           (*(const int64_t *)a > *(const int64_t *)b);
+}
+
+// The steps of the files NAME.checkpoint.STEP.ENDING, as the first rank sees them, newest first.
+static Records list_steps(const World *world, const char *ending) {
+    int64_t *steps = NULL;
+    int64_t count = 0;
+    char *start = text_format("%s.checkpoint.", world->name);
+    DIR *directory = ranks_self() == 0 ? opendir(world->directory) : NULL;
+    if (ranks_self() == 0 && !directory && errno != ENOENT && errno != ENOTDIR) {
+        fail_alone("cannot look for checkpoints in %s: %s", world->directory, strerror(errno));
+    }
+    for (const struct dirent *file; directory && (file = readdir(directory));) {
+        const int64_t step = strtoll(file->d_name + strnlen(file->d_name, strlen(start)), NULL, 10);
+        char *expected = text_format("%s%ld.%s", start, step, ending);
+        if (strcmp(file->d_name, expected) == 0) {
+            steps = host_resize(steps, count + 1, sizeof *steps);
+            steps[count++] = step;
+        }
+        free(expected);
+    }
+    if (directory) {
+        closedir(directory);
+    }
+    const Records all = ranks_gather(steps, count, sizeof *steps);
+    qsort(all.data, (size_t)all.count, sizeof *steps, newest_first);
+    free(steps);
+    free(start);
+    return all;
+}
+
+char *checkpoint_series_latest(const World *world) {
+    const Records steps = list_steps(world, "h5");
+    char *path = NULL;
+    for (int64_t i = 0; i < steps.count && !path; i++) {
+        path = path_at(world, ((const int64_t *)steps.data)[i]);
+        char *flaw = checkpoint_flaw(path);
+        if (flaw) {
+            inform("starsilt: warning: skipping %s, which is damaged: %s", path, flaw);
+            free(flaw);
+            free(path);
+            path = NULL;
+        }
+    }
+    free(steps.data);
+    if (!path && steps.count > 0) {
+        fail_together(
+            STATUS_BAD_INPUT,
+            "--restart latest: no checkpoint of %s in %s is sound; to start over, run with "
+            "--overwrite instead",
+            world->name, world->directory);
+    }
+    return path;
+}
+
+void checkpoint_series_refuse_existing(const World *world) {
+    const Records steps = list_steps(world, "h5");
+    if (steps.count > 0) {
+        fail_together(STATUS_BAD_INPUT,
+                      "%s is from an earlier run; go on with --restart latest, start over with "
+                      "--overwrite, or change name or output.directory",
+                      path_at(world, *(const int64_t *)steps.data));
+    }
+    free(steps.data);
+}
+
+// Oldest first, so that being killed meanwhile leaves the newest.
+static void remove_beyond(const World *world, const char *ending, int64_t keep) {
+    const Records steps = list_steps(world, ending);
+    for (int64_t i = steps.count - 1; i >= keep && ranks_self() == 0; i--) {
+        char *path =
+            file_path(world, "checkpoint.%ld.%s", ((const int64_t *)steps.data)[i], ending);
+        file_remove(path);
+        free(path);
+    }
+    free(steps.data);
+}
+
+static void set_later_aside(const World *world) {
+    const Records steps = list_steps(world, "h5");
+    const int64_t *step = steps.data;
+    for (int64_t i = 0; i < steps.count && step[i] > world->clock.step && ranks_self() == 0; i++) {
+        char *path = path_at(world, step[i]);
+        char *aside = text_format("%s.abandoned", path);
+        if (rename(path, aside) != 0) {
+            file_fail(aside);
+        }
+        inform("Set %s aside as %s.", path, aside);
+        free(aside);
+        free(path);
+    }
+    free(steps.data);
+}
+
+void checkpoint_series_start(CheckpointSeries *series, const World *world) {
+    remove_beyond(world, "h5.part", 0);
+    if (world->restarted) {
+        set_later_aside(world);
+    } else {
+        remove_beyond(world, "h5", 0);
+    }
+    series->last_step = world->clock.step;
+    series->last_wall = wall_seconds();
+}
+
+void checkpoint_series_write(CheckpointSeries *series, const World *world,
+                             const SavedState *state) {
+    char *path = path_at(world, world->clock.step);
+    const double began = wall_seconds();
+    stage_begin("checkpoint");
+    checkpoint_write(world, state, path);
+    remove_beyond(world, "h5", series->keep);
+    stage_end();
+    series->last_step = world->clock.step;
+    series->last_wall = wall_seconds();
+    series->seconds = greater(series->seconds, series->last_wall - began);
+    struct stat file;
+    if (ranks_self() == 0 && stat(path, &file) == 0) {
+        inform("Wrote %s: %.3g GB in %.2f s.", path, (double)file.st_size / 1e9,
+               series->last_wall - began);
+    }
+    free(path);
+}

@@ -1,0 +1,36 @@
+// The checkpoints of a run in its directory: their keys, their times, and which are kept. Every
+// function but the first is collective.
+#pragma once
+
+#include "input/input.h"
+
+#include "core/module.h"
+
+typedef struct {
+    bool wanted;          // the input has the section
+    int64_t every_steps;  // or 0
+    double every_seconds; // or INFINITY
+    int64_t keep;
+    int64_t last_step; // of the latest, or of the start
+    double last_wall;  // when that was finished
+    double seconds;    // that the slowest took to write; 0 before the first
+} CheckpointSeries;
+
+extern const Key checkpoint_keys[];
+
+// `section` may be NULL.
+CheckpointSeries checkpoint_series_create(const Input *section);
+
+// The newest sound checkpoint, or NULL if none was ever written. Names those that it skips, and
+// ends the run if it must skip all. Release the path with free().
+char *checkpoint_series_latest(const World *world);
+
+// Ends the run if the directory holds checkpoints of its name.
+void checkpoint_series_refuse_existing(const World *world);
+
+// Clears the way from the clock's step on. A fresh run removes the checkpoints of its name. A
+// restart renames later ones, which are not of the run as it now goes on.
+void checkpoint_series_start(CheckpointSeries *series, const World *world);
+
+// Writes the clock's step, and then removes the oldest beyond `keep`.
+void checkpoint_series_write(CheckpointSeries *series, const World *world, const SavedState *state);

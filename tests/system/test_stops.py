@@ -1,0 +1,131 @@
+"""Clean stops, and kills."""
+
+import contextlib
+import os
+import random
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from harness import finish
+from test_restart import BUSY, STARBURST, assert_same_files
+
+ENDLESS = """
+    domain: {cells: [16, 16, 16]}
+    time: {end: 1e9}
+    gas: {density: 1 + uniform(), pressure: 1}
+    output: {history: {every_steps: 1000}}
+"""
+
+
+def wait_until_running(process):
+    for line in process.stderr:
+        if "running on" in line:
+            return
+    pytest.fail("the run did not start")
+
+
+def ranks_of(process):
+    lists = Path(f"/proc/{process.pid}/task").glob("*/children")
+    return [int(pid) for children in lists for pid in children.read_text().split()]
+
+
+def assert_stopped_and_goes_on(starsilt, run, status):
+    """With no `checkpoints` in its input, and with nothing written off schedule."""
+    steps = run.summary["steps"]
+    assert run.summary["status"] == status
+    assert run.checkpoints == [steps]
+    assert len(run.snapshots) == 1
+    further = f"time.steps={steps + 3}"
+    resumed = starsilt(ENDLESS, further, "--restart", "latest", folder=run.folder)
+    assert resumed.summary["status"] == "finished"
+    assert_same_files(starsilt(ENDLESS, further), resumed)
+
+
+def test_sigusr1_to_mpirun_stops_cleanly(starsilt):
+    process = starsilt.start(ENDLESS, ranks=2)
+    wait_until_running(process)
+    process.send_signal(signal.SIGUSR1)
+    assert_stopped_and_goes_on(starsilt, finish(process), "signal")
+
+
+def test_sigterm_to_one_rank_stops_all_cleanly(starsilt):
+    process = starsilt.start(ENDLESS, ranks=3)
+    wait_until_running(process)
+    os.kill(ranks_of(process)[-1], signal.SIGTERM)
+    assert_stopped_and_goes_on(starsilt, finish(process), "signal")
+
+
+@pytest.mark.parametrize("name", ["stop", "case.stop"])
+def test_a_stop_file_stops_cleanly_and_is_removed(starsilt, name):
+    process = starsilt.start(ENDLESS, ranks=2)
+    wait_until_running(process)
+    (process.folder / "out" / name).touch()
+    assert_stopped_and_goes_on(starsilt, finish(process), "stop_file")
+
+
+def test_wall_time_stops_cleanly_after_at_least_a_step(starsilt):
+    run = starsilt(ENDLESS, "--wall-time", "00:00:01", ranks=2)
+    assert run.summary["steps"] >= 1
+    assert_stopped_and_goes_on(starsilt, run, "wall_time")
+
+
+def test_a_long_wall_time_lets_the_run_finish(starsilt):
+    run = starsilt(ENDLESS, "time.steps=3", "--wall-time", "2-00:00:00")
+    assert (run.summary["status"], run.checkpoints) == ("finished", [])
+
+
+@pytest.mark.parametrize("text", ["30:00", "90", "1h", "00:00:00", "01:75:00"])
+def test_an_unclear_wall_time_is_refused(starsilt, text):
+    starsilt.refuses(ENDLESS, "--wall-time", text, saying=["HH:MM:SS", text], ranks=2)
+
+
+def test_checkpoints_by_the_clock_change_no_bit(starsilt):
+    saved = starsilt(
+        ENDLESS, "time.steps=5", "output.checkpoints={every_minutes: 1e-9, keep: 3}", ranks=2
+    )
+    assert saved.checkpoints == [3, 4, 5]
+    plain = starsilt(ENDLESS, "time.steps=5").snapshot()
+    assert saved.snapshot()["gas/density"].tobytes() == plain["gas/density"].tobytes()
+
+
+def kill(process):
+    """Freezes the ranks first, so that none outlives the others by much."""
+    ranks = ranks_of(process)
+    for number in signal.SIGSTOP, signal.SIGKILL:
+        for pid in ranks:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, number)
+    # mpirun ends once they have, and clears its shared memory away.
+    process.communicate(timeout=60)
+
+
+def test_a_run_that_is_killed_again_and_again_ends_with_the_same_bits(starsilt, request):
+    kills = request.config.getoption("--kills")
+    chance = random.Random(1)
+    case = [STARBURST, *BUSY, "time={end: 1e9}", "output.checkpoints={every_steps: 3}"]
+    folder = next(starsilt.folders)
+    inside_writes = 0
+    for turn in range(kills):
+        process = starsilt.start(
+            *case, "--restart", "latest", folder=folder, ranks=chance.randint(1, 3)
+        )
+        if turn % 6 != 5:  # else it is killed while it restarts
+            wait_until_running(process)
+        else:
+            while not ranks_of(process):
+                time.sleep(0.001)
+        time.sleep(chance.uniform(0, 0.25))
+        draft = ("*.checkpoint.*.part", "*.0*.h5.part", None)[turn % 3]
+        while draft and not any((folder / "out").glob(draft)):
+            assert process.poll() is None
+        kill(process)
+        assert process.returncode == 128 + signal.SIGKILL
+        inside_writes += any((folder / "out").glob("*.part"))
+    assert inside_writes >= kills // 6
+
+    newest = max(int(path.name.split(".")[-2]) for path in folder.glob("out/*.checkpoint.*.h5"))
+    end = f"time.steps={newest + 100}"
+    survivor = starsilt(*case, end, "--restart", "latest", folder=folder)
+    assert_same_files(starsilt(*case, end), survivor)
