@@ -62,6 +62,9 @@ static Box inner_box(const Gas *gas) {
             inner.upper[axis] -= rim[axis];
         }
     }
+    if (halo_side_is_remote(gas->halo, 2, 1)) {
+        inner.upper[2] -= inner.upper[2] % grid->tile[2]; // the brick's last tile may be partial
+    }
     return box_volume(inner) > 0 ? inner : slab(grid->brick, 2, 0, 0);
 }
 

@@ -69,6 +69,20 @@ def test_bricks_with_an_inner_part_change_no_bit(starsilt):
     assert_same_bits(alone, split)
 
 
+@pytest.mark.parametrize("cells", [65, 70])
+@pytest.mark.parametrize("backend", ["cpu", "device"])
+def test_a_partial_tile_at_a_periodic_face_changes_no_tally(starsilt, cells, backend):
+    """Tallies are rounded along each tile in z, which shows when their terms differ widely."""
+    column = f"""
+        domain: {{cells: [1, 1, {cells}]}}
+        time: {{steps: 30}}
+        gas: {{density: "z > 0.7 ? 10^(6*uniform()) : 1e-3", pressure: 10^(4*uniform())}}
+        gravity: {{external: [0, 0, "1e4*normal()"]}}
+        output: {{history: {{every_steps: 1}}}}
+    """
+    assert_same_bits(starsilt(column, backend=backend), starsilt(column, backend=backend, ranks=2))
+
+
 def test_the_backends_agree(starsilt):
     on_cpu, on_device = (starsilt(ROUGH, backend=name).snapshot() for name in ("cpu", "device"))
     for name in "gas/density", "gas/pressure", "gas/velocity_x":
