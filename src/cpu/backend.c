@@ -9,9 +9,12 @@
 
 enum { CACHE_LINE = 64, RADIX_BITS = 8, RADIX = 1 << RADIX_BITS };
 
+static int ranks_sharing_node = 1;
+
 // Unless the user has chosen, the ranks of a node share its cores rather than each taking them all.
 static const char *cpu_open(int rank_on_node, int ranks_on_node) {
     (void)rank_on_node;
+    ranks_sharing_node = ranks_on_node;
     if (!getenv("OMP_NUM_THREADS")) {
         const int64_t share = sysconf(_SC_NPROCESSORS_ONLN) / ranks_on_node;
         omp_set_num_threads((int)greater_integer(lesser_integer(share, omp_get_num_procs()), 1));
@@ -26,9 +29,10 @@ static const char *cpu_describe(void) {
     return text;
 }
 
-// All of the node's memory: what is free now leaves out caches that the system would give up.
+// This rank's share of all the node's memory: what is free now leaves out caches that the system
+// would give up.
 static int64_t cpu_free_bytes(void) {
-    return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / ranks_sharing_node;
 }
 
 static void *cpu_allocate(size_t bytes) {

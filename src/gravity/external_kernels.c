@@ -61,8 +61,9 @@ KERNEL_FUNCTION void pull_particle(const ExternalOnParticles *args, int64_t slot
     const FieldPoint point = particle_point(args, slot);
     double square = 0;
     for (int axis = 0; axis < 3; axis++) {
-        // A thousandth of a cell balances the difference's truncation against its rounding.
-        const double span = 1e-3 * args->grid.spacing[axis];
+        // An orbit may be far smaller than a cell. With this span, truncation and rounding are both
+        // below 1e-5 for a potential that varies over anything from 1/400 of a cell to 1e5 cells.
+        const double span = 1e-5 * args->grid.spacing[axis];
         const double mutual = args->add ? args->acceleration[axis][slot] : 0;
         const double total = mutual + pull_along(&args->field, &args->grid, point, axis, span);
         args->acceleration[axis][slot] = total;

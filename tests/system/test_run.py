@@ -115,6 +115,26 @@ def test_check_foretells_the_memory(starsilt):
     assert foretold * 1e9 == pytest.approx(used, rel=0.05)
 
 
+def test_the_ranks_of_a_node_share_its_memory(starsilt):
+    def offered(ranks):
+        huge = "domain.cells=[40000,40000,40000]"
+        run = starsilt.refuses(BOX, huge, saying="GB a rank", ranks=ranks, backend="cpu")
+        return float(run.stderr.split(" has ")[1].split()[0])
+
+    assert offered(2) == pytest.approx(offered(1) / 2, rel=0.02)
+
+
+def test_a_potential_pulls_particles_rightly_on_scales_far_below_a_cell(starsilt):
+    run = starsilt("""
+        domain: {lower: [-1e4, -1e4, -1e4], upper: [1e4, 1e4, 1e4], boundary: outflow}
+        time: {steps: 0}
+        particles: {probes: {list: [{position: [1, 0, 0]}, {position: [9000, 0, 0]}]}}
+        gravity: {potential: -1/r}
+    """)
+    pulls = run.snapshot()["particles/probes/acceleration"][:, 0]
+    assert pulls * np.array([1, 9000]) ** 2 == pytest.approx(-1, rel=1e-5)
+
+
 def test_particles_orbit_in_an_external_potential(starsilt):
     run = starsilt("""
         domain: {lower: [-2, -2, -2], upper: [2, 2, 2], boundary: outflow}
