@@ -86,7 +86,7 @@ KERNEL_FUNCTION Profile predict(GasVector cell, Neighbours around, const double 
     for (int axis = 0; axis < 3; axis++) {
         profile.centre.q[VELOCITY + axis] = multiply_add(
             -courant[axis] * volume, profile.slope[axis].q[PRESSURE], change.q[VELOCITY + axis]);
-        profile.calm[axis] = shock[(axis + 1) % 3] | shock[(axis + 2) % 3] ? -1 : 1;
+        profile.calm[axis] = (shock[(axis + 1) % 3] | shock[(axis + 2) % 3]) ? -1 : 1;
     }
     profile = keep_positive(profile, DENSITY, cell.q[DENSITY]);
     return keep_positive(profile, PRESSURE, cell.q[PRESSURE]);
