@@ -84,6 +84,10 @@ void hdf5_release(Hdf5Reader *reader) {
     free(reader);
 }
 
+const char *hdf5_problem(const Hdf5Reader *reader) {
+    return reader->problem;
+}
+
 char *hdf5_problem_anywhere(const Hdf5Reader *reader) {
     return ranks_first_message(reader->problem, 0);
 }
@@ -210,21 +214,33 @@ void hdf5_read_block(Hdf5Reader *reader, const char *name, Hdf5Type type, const 
     zero_after_problem(reader, type, count, values);
 }
 
+static hid_t open_attribute(Hdf5Reader *reader, const char *object, const char *name) {
+    return checked(reader, name,
+                   H5Aopen_by_name(reader->file, object, name, H5P_DEFAULT, H5P_DEFAULT));
+}
+
+int64_t hdf5_attribute_size(Hdf5Reader *reader, const char *object, const char *name) {
+    if (!hdf5_has_attribute(reader, object, name)) {
+        return 0;
+    }
+    const hid_t attribute = open_attribute(reader, object, name);
+    const hid_t space = checked(reader, name, H5Aget_space(attribute));
+    const int64_t size = checked(reader, name, H5Sget_simple_extent_npoints(space));
+    drop(space);
+    drop(attribute);
+    return reader->problem ? 0 : size;
+}
+
 void hdf5_read_attribute(Hdf5Reader *reader, const char *object, const char *name, Hdf5Type type,
                          int count, void *values) {
     if (!hdf5_has_attribute(reader, object, name)) {
         hdf5_complain(reader, "%s has no attribute %s", strcmp(object, "/") ? object : "it", name);
+    } else if (hdf5_attribute_size(reader, object, name) != count) {
+        hdf5_complain(reader, "the attribute %s is not %d number%s", name, count,
+                      count == 1 ? "" : "s");
     } else {
-        const hid_t attribute = checked(
-            reader, name, H5Aopen_by_name(reader->file, object, name, H5P_DEFAULT, H5P_DEFAULT));
-        const hid_t space = checked(reader, name, H5Aget_space(attribute));
-        if (checked(reader, name, H5Sget_simple_extent_npoints(space)) != count) {
-            hdf5_complain(reader, "the attribute %s is not %d number%s", name, count,
-                          count == 1 ? "" : "s");
-        } else {
-            checked(reader, name, H5Aread(attribute, hdf5_native_type(type), values));
-        }
-        drop(space);
+        const hid_t attribute = open_attribute(reader, object, name);
+        checked(reader, name, H5Aread(attribute, hdf5_native_type(type), values));
         drop(attribute);
     }
     zero_after_problem(reader, type, count, values);

@@ -13,6 +13,9 @@ typedef struct Hdf5Reader Hdf5Reader;
 Hdf5Reader *hdf5_open(const char *path);
 void hdf5_release(Hdf5Reader *reader);
 
+// NULL, or this rank's first problem. It lives as long as the reader.
+const char *hdf5_problem(const Hdf5Reader *reader);
+
 // NULL, or the first problem of the first rank that has one. Collective. Release it with free().
 char *hdf5_problem_anywhere(const Hdf5Reader *reader);
 
@@ -34,6 +37,9 @@ bool hdf5_holds_integers(Hdf5Reader *reader, const char *dataset);
 // are converted, and one that does not fit is a problem.
 void hdf5_read_block(Hdf5Reader *reader, const char *dataset, Hdf5Type type, const int64_t *start,
                      Hdf5Shape block, void *values);
+
+// How many values an attribute holds; 0 if there is none.
+int64_t hdf5_attribute_size(Hdf5Reader *reader, const char *object, const char *name);
 
 // An attribute of exactly `count` numbers.
 void hdf5_read_attribute(Hdf5Reader *reader, const char *object, const char *name, Hdf5Type type,
