@@ -223,9 +223,6 @@ static int64_t feedback_memory_needed(const void *self) {
 
 static void feedback_start(void *self) {
     Feedback *feedback = self;
-    const ParticleView view = particle_set_view(feedback->stars);
-    device_copy(particle_set_column(feedback->stars, feedback->initial_mass, 0), view.mass,
-                view.slots, sizeof *view.mass);
     feedback->counts = device_allocate(1, sizeof *feedback->counts);
     feedback->tallies = exact_sums_create(FEEDBACK_TALLIES);
     feedback->log = feedback->logged ? event_log_open(feedback->world) : NULL;

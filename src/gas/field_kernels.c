@@ -49,19 +49,23 @@ KERNEL_FUNCTION void initialise_cell(const GasStart *start, const int cell[3]) {
     const Layout numbering = numbering_with_ghosts(grid);
     point.subject = (uint64_t)layout_index(&numbering, wrapped);
 
+    const int64_t index = layout_index(&field->layout, cell);
+    const bool loaded = start->from_spare && box_contains(grid->brick, cell);
     GasVector primitive;
     for (int v = 0; v < GAS_VARIABLES; v++) {
-        primitive.q[v] = field_evaluate(&start->formulas.fields[v], &point);
+        primitive.q[v] = loaded ? start->spare[v * field->layout.size + index]
+                                : field_evaluate(&start->formulas.fields[v], &point);
     }
-    if (start->formulas.pressure_per_kelvin > 0) {
-        primitive.q[PRESSURE] *= start->formulas.pressure_per_kelvin * primitive.q[DENSITY];
+    const double pressure_per_kelvin =
+        loaded ? start->spare_pressure_per_kelvin : start->formulas.pressure_per_kelvin;
+    if (pressure_per_kelvin > 0) {
+        primitive.q[PRESSURE] *= pressure_per_kelvin * primitive.q[DENSITY];
     }
     const GasVector state = conserved_of(primitive, &field->law);
     const int fault = initial_fault(primitive, state);
     if (fault != INITIAL_FAULTS) {
         atomic_raise(start->fault, ~(point.subject * INITIAL_FAULTS + (uint64_t)fault));
     }
-    const int64_t index = layout_index(&field->layout, cell);
     gas_store(field->values, field->layout.size, index, state);
     gas_store(start->spare, field->layout.size, index, state);
     const double rate = signal_rate(state, thermal_energy(state), &field->law);
@@ -115,6 +119,12 @@ KERNEL_FUNCTION void extract_cell(const GasExtract *extract, const int cell[3]) 
     extract->values[layout_index(&extract->layout, cell)] = value;
 }
 CELL_KERNEL(gas_extract, GasExtract, extract_cell)
+
+KERNEL_FUNCTION void insert_cell(const GasInsert *insert, const int cell[3]) {
+    insert->variable[layout_index(&insert->variable_layout, cell)] =
+        insert->scale * insert->values[layout_index(&insert->layout, cell)];
+}
+CELL_KERNEL(gas_insert, GasInsert, insert_cell)
 
 KERNEL_FUNCTION void total_tile(const GasTotals *gas, const int tile[3]) {
     const Box box = grid_tile_cells(&gas->grid, tile);

@@ -26,7 +26,9 @@ typedef struct {
     double *spare; // the other buffer, whose inflow cells are set too
     Grid grid;
     GasFormulas formulas;
-    uint64_t *fastest_inflow; // raised to the signal rate of the ghost cells
+    bool from_spare; // the brick's primitive variables are there, and not in the formulas
+    double spare_pressure_per_kelvin; // as that of the formulas
+    uint64_t *fastest_inflow;         // raised to the signal rate of the ghost cells
     uint64_t *fault; // raised to the complement of (cell's number * INITIAL_FAULTS + fault)
 } GasStart;
 
@@ -54,6 +56,17 @@ typedef struct {
 } GasExtract;
 
 void gas_extract(Box box, const GasExtract *args);
+
+typedef struct {
+    const double *values;
+    Layout layout;
+    double scale;
+    double *variable;
+    Layout variable_layout;
+} GasInsert;
+
+// Copies a slab's values, times the scale, into the array of one variable.
+void gas_insert(Box box, const GasInsert *args);
 
 // After the first four conserved variables.
 enum { TOTAL_KINETIC = 4, TOTAL_THERMAL, GAS_TOTALS };

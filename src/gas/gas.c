@@ -1,6 +1,7 @@
 // The gas module: its input, its memory, its limit on the step and what it offers for output.
 #include "core/memory.h"
 #include "gas/cooling_input.h"
+#include "gas/initial_file.h"
 #include "gas/instance.h"
 #include "mpi/gauges.h"
 #include "mpi/ranks.h"
@@ -28,10 +29,12 @@ static const Key cooling_keys[] = {
 
 static const Key gas_keys[] = {
     {"gamma", KEY_NUMBER, .fallback = "5/3", .help = "the ratio of specific heats, above 1"},
-    {"density", KEY_FIELD, .required = true, .help = "the initial mass density"},
+    {"density", KEY_FIELD, .help = "the initial mass density; required, unless there is a file"},
     {"velocity", KEY_FIELD, SHAPE_TRIPLE, .fallback = "[0, 0, 0]", .help = "the initial velocity"},
     {"pressure", KEY_FIELD, .help = "the initial pressure; or give temperature"},
     {"temperature", KEY_FIELD, .help = "the initial temperature in K; needs units"},
+    {"file", KEY_PATH,
+     .help = "a snapshot on the same grid to start from; formulas then set only inflow faces"},
     {"mean_molecular_weight", KEY_NUMBER, .fallback = "0.6", .range = RANGE_POSITIVE,
      .help = "the mass of a particle in hydrogen masses, which ties pressure to temperature"},
     {"reconstruction", KEY_CHOICE, .fallback = "linear", .choices = "linear",
@@ -44,7 +47,6 @@ static const Key gas_keys[] = {
     {"fused", KEY_BOOLEAN, .fallback = "true",
      .help = "false updates each cell on its own: the same gas, far more slowly, as a check"},
     {"dual_energy", KEY_TEXT, .fallback = "false", .help = "only false, in this version"},
-    {"file", KEY_PLANNED},
     {"driving", KEY_PLANNED},
     {0},
 };
@@ -91,18 +93,19 @@ static void measure(void *owner, double *values) {
     }
 }
 
+const GridProduct gas_quantities[] = {
+    {"gas", "density", {.length = -3, .mass = 1}},
+    {"gas", "velocity_x", {.length = 1, .time = -1}},
+    {"gas", "velocity_y", {.length = 1, .time = -1}},
+    {"gas", "velocity_z", {.length = 1, .time = -1}},
+    {"gas", "pressure", {.length = -1, .mass = 1, .time = -2}},
+    {"gas", "temperature", {.temperature = 1}},
+};
+
 static void offer_products(Gas *gas) {
-    static const GridProduct fields[] = {
-        {"gas", "density", {.length = -3, .mass = 1}},
-        {"gas", "velocity_x", {.length = 1, .time = -1}},
-        {"gas", "velocity_y", {.length = 1, .time = -1}},
-        {"gas", "velocity_z", {.length = 1, .time = -1}},
-        {"gas", "pressure", {.length = -1, .mass = 1, .time = -2}},
-        {"gas", "temperature", {.temperature = 1}},
-    };
     Catalog *catalog = &gas->world->catalog;
     for (int quantity = 0; quantity < GAS_VARIABLES + gas->world->units.given; quantity++) {
-        GridProduct field = fields[quantity];
+        GridProduct field = gas_quantities[quantity];
         field.fill = fill_quantity;
         field.owner = gas;
         field.which = quantity;
@@ -113,16 +116,48 @@ static void offer_products(Gas *gas) {
     catalog_add_attribute(catalog, (AttributeProduct){"gamma", gas->step.old.law.gamma});
 }
 
-static void check_section(const World *world, const Input *section) {
-    const Input *domain = input_get(world->input, "domain");
-    if (!input_get(domain, "cells")) {
-        input_fail(domain, "needs `cells`, since the gas lives on the grid");
+static bool has_inflow(const Grid *grid) {
+    bool found = false;
+    for (int face = 0; face < 6; face++) {
+        found |= grid->boundary[face / 2][face % 2] == BOUNDARY_INFLOW;
+    }
+    return found;
+}
+
+// A snapshot has no ghost cells, so an inflow face needs formulas even with a file.
+static void check_initial_state(const World *world, const Input *section) {
+    const Input *file = input_get(section, "file");
+    if (file && !has_inflow(&world->grid)) {
+        static const char *const formulas[] = {"density", "velocity", "pressure", "temperature"};
+        for (int i = 0; i < LENGTH_OF(formulas); i++) {
+            if (input_given(input_get(section, formulas[i]))) {
+                input_fail(input_get(section, formulas[i]),
+                           "would have no effect, since gas.file sets every cell and no face is "
+                           "inflow; remove it, or override it with gas.%s=null",
+                           formulas[i]);
+            }
+        }
+        return;
+    }
+    if (!input_get(section, "density")) {
+        input_fail(section, "the key density is missing: %s",
+                   file ? "gas.file sets the box, but formulas set the gas beyond inflow faces"
+                        : "the initial mass density; or give `file`");
     }
     const Input *temperature = input_get(section, "temperature");
     if (!input_get(section, "pressure") == !temperature) {
         input_fail(temperature ? temperature : section,
                    "give one of `pressure` and `temperature`%s", temperature ? ", not both" : "");
     }
+}
+
+static void check_section(const World *world, const Input *section) {
+    const Input *domain = input_get(world->input, "domain");
+    if (!input_get(domain, "cells")) {
+        input_fail(domain, "needs `cells`, since the gas lives on the grid");
+    }
+    check_initial_state(world, section);
+    const Input *temperature = input_get(section, "temperature");
     const Input *in_kelvin[] = {temperature, input_get(input_get(section, "floors"), "temperature"),
                                 input_get(input_get(section, "ceilings"), "temperature")};
     for (int i = 0; i < LENGTH_OF(in_kelvin); i++) {
@@ -202,6 +237,9 @@ static void *gas_create(World *world, const Input *section) {
         units_scale(&world->units, (Dimensions){.length = 2, .time = -2}) / energy_per_kelvin;
     step->cooling = cooling_create(input_get(section, "cooling"), &world->units, energy_per_kelvin);
     read_limits(step, section);
+    if (input_get(section, "file")) {
+        gas_file_check(world, section);
+    }
     offer_products(gas);
     return gas;
 }

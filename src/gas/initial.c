@@ -1,4 +1,6 @@
-// The gas's initial state, from the input's formulas.
+// The gas's initial state, from the input's formulas or its file.
+#include "core/memory.h"
+#include "gas/initial_file.h"
 #include "gas/instance.h"
 #include "mpi/ranks.h"
 
@@ -13,20 +15,27 @@ static const Input *node_of(const Gas *gas, int variable) {
     return pressure ? pressure : input_get(gas->section, "temperature");
 }
 
-static void refuse(const Gas *gas, uint64_t code) {
+// `heat_in_file` is the quantity that a file gives for the pressure.
+static void refuse(const Gas *gas, uint64_t code, int heat_in_file) {
     const Grid *grid = &gas->world->grid;
     const int fault = (int)(code % INITIAL_FAULTS);
+    const int variable = fault == HEAT_LOST_IN_ROUNDING ? PRESSURE : fault;
     int cell[3];
     box_cell(numbering_with_ghosts(grid).box, (int64_t)(code / INITIAL_FAULTS), cell);
+    const bool inside = box_contains(grid_box(grid), cell);
     const char *where = grid_describe_cell(grid, cell);
-    const char *ghost = box_contains(grid_box(grid), cell) ? "" : ", beyond an inflow face";
+    const char *ghost = inside ? "" : ", beyond an inflow face";
+    const Input *file = inside ? input_get(gas->section, "file") : NULL;
+    const Input *node = file ? file : node_of(gas, variable);
+    const char *name = gas_quantities[variable == PRESSURE ? heat_in_file : variable].name;
+    const char *subject = file ? text_format("%s: gas/%s ", input_text(file), name) : "";
     if (fault == HEAT_LOST_IN_ROUNDING) {
-        input_fail(node_of(gas, PRESSURE),
-                   "is lost in rounding beside the kinetic energy in %s%s; the Mach number must "
+        input_fail(node,
+                   "%sis lost in rounding beside the kinetic energy in %s%s; the Mach number must "
                    "be below about 1e7",
-                   where, ghost);
+                   subject, where, ghost);
     }
-    input_fail(node_of(gas, fault), "is %s in %s%s",
+    input_fail(node, "%sis %s in %s%s", subject,
                fault == DENSITY || fault == PRESSURE ? "not a positive, finite number"
                                                      : "not a finite number",
                where, ghost);
@@ -41,12 +50,17 @@ void gas_set_initial_state(Gas *gas) {
                       .grid = step->grid,
                       .fastest_inflow = &words[FASTEST_INFLOW],
                       .fault = &words[FAULT]};
-    for (int v = 0; v < GAS_VARIABLES; v++) {
+    for (int v = 0; v < GAS_VARIABLES && input_get(gas->section, "density"); v++) {
         start.formulas.fields[v] = input_field(node_of(gas, v));
     }
+    const double pressure_per_kelvin = step->old.law.gamma_less_one / step->kelvin_per_specific;
     if (input_get(gas->section, "temperature")) {
-        start.formulas.pressure_per_kelvin =
-            step->old.law.gamma_less_one / step->kelvin_per_specific;
+        start.formulas.pressure_per_kelvin = pressure_per_kelvin;
+    }
+    start.from_spare = input_get(gas->section, "file") != NULL;
+    const int heat_in_file = start.from_spare ? gas_file_read(gas) : PRESSURE;
+    if (heat_in_file == TEMPERATURE) {
+        start.spare_pressure_per_kelvin = pressure_per_kelvin;
     }
     gas_initialise(step->old.layout.box, &start);
 
@@ -55,7 +69,7 @@ void gas_set_initial_state(Gas *gas) {
     device_release(words);
     ranks_maximum(found, WORDS);
     if (found[FAULT]) {
-        refuse(gas, ~found[FAULT]);
+        refuse(gas, ~found[FAULT], heat_in_file);
     }
     gas->fastest_inflow = bits_to_double(found[FASTEST_INFLOW]);
 }

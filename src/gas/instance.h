@@ -21,7 +21,10 @@ struct Gas {
     ExactSum *totals;
 };
 
-// Evaluates the input's formulas in every cell, and refuses a state that is not physical.
+// The names and dimensions of the primitive variables and the temperature.
+extern const GridProduct gas_quantities[TEMPERATURE + 1];
+
+// Sets every cell from the input's formulas or file, and refuses a state that is not physical.
 void gas_set_initial_state(Gas *gas);
 
 // Marks are scanned eight at a time.

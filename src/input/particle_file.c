@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "mpi/ranks.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -13,8 +14,8 @@
 // Text has no NUL; a binary file has one this early.
 enum { SNIFFED_BYTES = 512 };
 
-const char *const row_value_names[ROW_VALUES] = {"x",  "y",    "z",          "vx",    "vy",
-                                                 "vz", "mass", "birth_time", "radius"};
+const char *const row_value_names[ROW_VALUES] = {
+    "x", "y", "z", "vx", "vy", "vz", "mass", "birth_time", "radius", "initial_mass"};
 
 static const Key unit_keys[] = {
     {"length", KEY_NUMBER, .range = RANGE_POSITIVE, .help = "such as kpc"},
@@ -25,11 +26,12 @@ static const Key unit_keys[] = {
     {0}};
 
 const Key particle_file_keys[] = {
-    {"path", KEY_PATH, .required = true, .help = "a CSV or Tipsy file"},
-    {"type", KEY_CHOICE, .choices = "gas dark star", .help = "Tipsy: this type alone, not all"},
+    {"path", KEY_PATH, .required = true, .help = "a CSV, Tipsy or Gadget HDF5 file, or a snapshot"},
+    {"type", KEY_CHOICE, .choices = "gas dark star 0 1 2 3 4 5 6 7 8 9",
+     .help = "Tipsy, Gadget: this type alone, not all; in Gadget the names are 0, 1 and 4"},
     {"bonsai_ids", KEY_BOOLEAN, .help = "Tipsy: ids are stored in place of the potentials"},
     {"units", KEY_SECTION, .keys = unit_keys, .help = "the file's units, if not the run's"},
-    {"set", KEY_PLANNED, .help = "which set of a snapshot to take"},
+    {"set", KEY_TEXT, .help = "of a snapshot; default: its only one, or the one of the same name"},
     {0}};
 
 ParticleRow particle_row_blank(void) {
@@ -55,6 +57,18 @@ static double number_or(const Input *map, const char *key, double fallback) {
     return node ? input_number(node) : fallback;
 }
 
+void particle_file_set_scales(ParticleFile *file, double length, double mass, double time,
+                              double velocity) {
+    for (int axis = 0; axis < 3; axis++) {
+        file->scale[ROW_POSITION + axis] = length;
+        file->scale[ROW_VELOCITY + axis] = velocity;
+    }
+    file->scale[ROW_MASS] = mass;
+    file->scale[ROW_BIRTH_TIME] = time;
+    file->scale[ROW_RADIUS] = length;
+    file->scale[ROW_INITIAL_MASS] = mass;
+}
+
 static void set_scales(ParticleFile *file, double gravity, bool is_tipsy) {
     const Input *units = input_get(file->node, "units");
     const double length = number_or(units, "length", 1);
@@ -63,14 +77,9 @@ static void set_scales(ParticleFile *file, double gravity, bool is_tipsy) {
     const double implied = natural ? length * sqrt(length / (gravity * mass)) : 1;
     const double velocity =
         number_or(units, "velocity", length / number_or(units, "time", implied));
-    for (int axis = 0; axis < 3; axis++) {
-        file->scale[ROW_POSITION + axis] = length;
-        file->scale[ROW_VELOCITY + axis] = velocity;
-    }
-    file->scale[ROW_MASS] = mass;
-    file->scale[ROW_RADIUS] = length;
-    file->scale[ROW_BIRTH_TIME] =
+    const double time =
         number_or(units, "time", input_get(units, "velocity") ? length / velocity : implied);
+    particle_file_set_scales(file, length, mass, time, velocity);
 }
 
 // Mapped, so that a rank touches only the header and its own slice. Returns NULL, or why not.
@@ -99,12 +108,6 @@ static bool starts_with(const ParticleFile *file, const char *mark) {
 }
 
 static void require_csv(const ParticleFile *file) {
-    if (starts_with(file, "\x89HDF")) {
-        input_fail(file->node,
-                   "%s is an HDF5 file; this version reads particles from CSV and Tipsy, not from "
-                   "snapshots or Gadget files",
-                   file->path);
-    }
     if (starts_with(file, "\xff\xfe") || starts_with(file, "\xfe\xff")) {
         input_fail(file->node, "%s is UTF-16 text; save it as UTF-8", file->path);
     }
@@ -116,8 +119,20 @@ static void require_csv(const ParticleFile *file) {
     for (int i = 0; i < LENGTH_OF(tipsy_keys); i++) {
         const Input *key = input_get(file->node, tipsy_keys[i]);
         if (key) {
-            input_fail(key, "applies to Tipsy files only, and %s is text", file->path);
+            input_fail(key, "does not apply to CSV, and %s is text", file->path);
         }
+    }
+}
+
+static void refuse_hdf5_keys(const ParticleFile *file) {
+    const Input *set = input_get(file->node, "set");
+    if (set) {
+        input_fail(set, "applies to snapshots only, and %s is not one", file->path);
+    }
+    const Input *type = input_get(file->node, "type");
+    if (type && isdigit((unsigned char)*input_text(type))) {
+        input_fail(type, "a number applies to Gadget HDF5 files only, and %s is not one",
+                   file->path);
     }
 }
 
@@ -132,11 +147,16 @@ void particle_file_read(const Input *node, double gravity, bool first_reading, R
     if (unreadable || !file.bytes) {
         input_fail(node, "cannot read %s: %s", file.path, unreadable);
     }
-    const bool is_tipsy = particle_tipsy_recognises(&file);
+    const bool is_hdf5 = starts_with(&file, "\x89HDF");
+    const bool is_tipsy = !is_hdf5 && particle_tipsy_recognises(&file);
     set_scales(&file, gravity, is_tipsy);
-    if (is_tipsy) {
+    if (is_hdf5) {
+        particle_hdf5_read(&file);
+    } else if (is_tipsy) {
+        refuse_hdf5_keys(&file);
         particle_tipsy_read(&file);
     } else {
+        refuse_hdf5_keys(&file);
         require_csv(&file);
         particle_csv_read(&file);
     }

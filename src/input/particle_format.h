@@ -16,6 +16,10 @@ typedef struct {
     int64_t where_in; // its byte in the file
 } ParticleFile;
 
+// The file's units, in code units.
+void particle_file_set_scales(ParticleFile *file, double length, double mass, double time,
+                              double velocity);
+
 // Converts a row to code units and visits it. Returns NULL, or what is wrong with it.
 char *particle_file_offer(const ParticleFile *file, ParticleRow row);
 
@@ -24,3 +28,4 @@ bool particle_tipsy_recognises(const ParticleFile *file);
 // Collective. Each stops at its slice's first problem.
 void particle_tipsy_read(ParticleFile *file);
 void particle_csv_read(ParticleFile *file);
+void particle_hdf5_read(ParticleFile *file);

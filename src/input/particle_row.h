@@ -9,6 +9,7 @@ enum {
     ROW_MASS = ROW_VELOCITY + 3,
     ROW_BIRTH_TIME,
     ROW_RADIUS,
+    ROW_INITIAL_MASS, // of a star, before it lost any
     ROW_VALUES
 };
 

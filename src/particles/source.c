@@ -125,7 +125,7 @@ static char *describe_bad(const Source *source, MakeArgs args, int64_t item) {
     args.shown = device_allocate(1, sizeof row);
     source_make(1, &args);
     device_download(&row, args.shown, 1, sizeof row);
-    int which = ROW_VALUES - 1;
+    int which = ROW_RADIUS; // before the mass, which a density derives from it
     while (which > ROW_VELOCITY && !value_is_bad(which, row.value[which])) {
         which--;
     }

@@ -181,8 +181,12 @@ KERNEL_FUNCTION ParticleRow row_of_item(const MakeArgs *args, int64_t item) {
     return row;
 }
 
-// What neither the source nor a field gives is 0, but the mass is 1.
+// What neither the source nor a field gives is 0, but the mass is 1. The initial mass is the mass,
+// unless the source gives both.
 KERNEL_FUNCTION void apply_fields(const Recipe *recipe, ParticleRow *row) {
+    const bool keeps_initial_mass = !isnan(row->value[ROW_INITIAL_MASS]) &&
+                                    !recipe->has_field[ROW_MASS] &&
+                                    !recipe->has_field[FIELD_DENSITY];
     const bool keeps_mass = recipe->rows_outrank_fields && !isnan(row->value[ROW_MASS]);
     for (int i = 0; i < ROW_VALUES; i++) {
         const bool given = !isnan(row->value[i]);
@@ -197,6 +201,9 @@ KERNEL_FUNCTION void apply_fields(const Recipe *recipe, ParticleRow *row) {
         row->value[ROW_MASS] =
             4 * PI / 3 * radius * radius * radius *
             evaluate(&recipe->field[FIELD_DENSITY], row->value, (uint64_t)row->id);
+    }
+    if (!keeps_initial_mass) {
+        row->value[ROW_INITIAL_MASS] = row->value[ROW_MASS];
     }
 }
 

@@ -50,7 +50,7 @@ typedef struct {
 } Findings;
 
 KERNEL_FUNCTION bool must_not_be_negative(int value) {
-    return value == ROW_MASS || value == ROW_RADIUS;
+    return value == ROW_MASS || value == ROW_RADIUS || value == ROW_INITIAL_MASS;
 }
 
 KERNEL_FUNCTION bool value_is_bad(int which, double value) {

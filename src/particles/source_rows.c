@@ -6,6 +6,7 @@
 #include "input/particle_file.h"
 #include "mpi/ranks.h"
 
+#include <float.h>
 #include <stdlib.h>
 
 static ParticleRow row_of_item(const Input *item) {
@@ -60,6 +61,14 @@ typedef struct {
     int64_t giving[ROW_VALUES];
 } Survey;
 
+// Converting units can round a coordinate on a face to just beyond it.
+static bool is_outside(const Grid *grid, int axis, double coordinate) {
+    const double lower = grid->lower[axis];
+    const double upper = grid->upper[axis];
+    const double rounding = 4 * DBL_EPSILON * greater(fabs(lower), fabs(upper));
+    return coordinate < lower - rounding || coordinate > upper + rounding;
+}
+
 static char *survey_row(void *context, const ParticleRow *row) {
     Survey *survey = context;
     const Grid *grid = &survey->recipe->grid;
@@ -69,7 +78,7 @@ static char *survey_row(void *context, const ParticleRow *row) {
             return text_format("there is no column %s, and the domain uses that axis",
                                row_value_names[i]);
         }
-        if (i < 3 && (value < grid->lower[i] || value > grid->upper[i])) {
+        if (i < 3 && is_outside(grid, i, value)) {
             return text_format("the particle is outside the box: %s is %.15g, but the domain "
                                "spans %.15g to %.15g",
                                row_value_names[i], value, grid->lower[i], grid->upper[i]);
