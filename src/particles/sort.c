@@ -6,6 +6,9 @@
 
 #include <stdlib.h>
 
+// Many new particles are sent to their ranks in this many rounds, of at least so many records.
+enum { INJECTION_ROUNDS = 32, SMALLEST_ROUND = 1 << 14 };
+
 static size_t record_size(const Store *store) {
     return (size_t)store->tiles.words * sizeof(Word);
 }
@@ -94,20 +97,26 @@ static int64_t deliver(Store *store, Word *records, int64_t count, const int shi
     return report.outgoing;
 }
 
-// Sends the outbox straight to the owners, however far they are, and takes in what they send.
-static void migrate(Store *store, int64_t outgoing) {
+// Sends records on the device straight to their owners, however far they are. Returns what arrives.
+static Records send_to_owners(const Store *store, const Word *records, int64_t count) {
     const size_t size = record_size(store);
-    Word *sent = host_resize(NULL, outgoing, size);
-    int *owners = host_resize(NULL, outgoing, sizeof *owners);
-    device_download(sent, store->outbox.memory, outgoing, size);
-    for (int64_t i = 0; i < outgoing; i++) {
+    Word *sent = host_resize(NULL, count, size);
+    int *owners = host_resize(NULL, count, sizeof *owners);
+    device_download(sent, records, count, size);
+    for (int64_t i = 0; i < count; i++) {
         int cell[3];
         cell_unpack(&store->tiles.packing, sent[i * store->tiles.words + WORD_CELL].bits, cell);
         owners[i] = decomposition_owner(store->decomposition, cell);
     }
-    const Records received = ranks_send(sent, owners, outgoing, size);
+    const Records received = ranks_send(sent, owners, count, size);
     free(sent);
     free(owners);
+    return received;
+}
+
+static void migrate(Store *store, int64_t outgoing) {
+    const size_t size = record_size(store);
+    const Records received = send_to_owners(store, store->outbox.memory, outgoing);
     Word *records = device_reserve(&store->outbox, received.count, size);
     device_upload(records, received.data, received.count, size);
     free(received.data);
@@ -140,10 +149,45 @@ void store_shift(Store *store, const int cells[3]) {
     distribute(store, store->records.memory, count, cells);
 }
 
+// Sending all at once would hold five copies of every record. Instead, what arrives in each round
+// takes the place of what has been sent; `count` becomes the number of those. Returns the arrivals
+// that found no room.
+static Records exchange_in_place(const Store *store, Word *records, int64_t *count) {
+    const size_t size = record_size(store);
+    const int words = store->tiles.words;
+    const int64_t most = greater_integer(divide_up(*count, INJECTION_ROUNDS), SMALLEST_ROUND);
+    Word *waiting = NULL;
+    int64_t waiting_count = 0;
+    int64_t filled = 0;
+    for (int64_t sent = 0; ranks_any(sent < *count);) {
+        const int64_t sending = lesser_integer(*count - sent, most);
+        const Records received = send_to_owners(store, records + sent * words, sending);
+        sent += sending;
+        waiting = host_resize(waiting, waiting_count + received.count, size);
+        memcpy(waiting + waiting_count * words, received.data, (size_t)received.count * size);
+        waiting_count += received.count;
+        free(received.data);
+        const int64_t placed = lesser_integer(waiting_count, sent - filled);
+        waiting_count -= placed;
+        device_upload(records + filled * words, waiting + waiting_count * words, placed, size);
+        filled += placed;
+    }
+    *count = filled;
+    return (Records){waiting, waiting_count};
+}
+
 void store_inject(Store *store, Word *records, int64_t count) {
+    const bool in_rounds = ranks_count() > 1 && ranks_any(count > SMALLEST_ROUND);
+    const Records extra = in_rounds ? exchange_in_place(store, records, &count) : (Records){0};
     distribute(store, records, count, (int[3]){0});
+    if (in_rounds) {
+        Word *on_device = device_allocate_copy(extra.data, extra.count, record_size(store));
+        free(extra.data);
+        distribute(store, on_device, extra.count, (int[3]){0});
+        device_release(on_device);
+    }
     // Filling a store takes far larger buffers than any step will.
-    if (count > store->total / 2) {
+    if (in_rounds || count > store->total / 2) {
         device_buffer_release(&store->delayed);
         device_buffer_release(&store->outbox);
     }

@@ -17,5 +17,5 @@ void store_sort(Store *store);
 void store_shift(Store *store, const int cells[3]);
 
 // Adds particles from records in device memory, which may lie in any rank's brick. Tiles grow as
-// needed.
+// needed, and the records are overwritten.
 void store_inject(Store *store, Word *records, int64_t count);

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 
 import h5py
 import numpy as np
@@ -375,3 +376,27 @@ def test_check_finds_a_bad_gadget_file(starsilt, tmp_path, keys, change, saying)
     with h5py.File(path, "r+") as file:
         change(file)
     starsilt.refuses(only_set({"path": path} | keys), "--check", ranks=2, saying=saying)
+
+
+# Prints the peak resident memory of the rank that it runs, in KiB.
+WATCH_MEMORY = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+os.write(1, b"%d\\n" % usage.ru_maxrss)
+sys.exit(status != 0)
+"""
+
+
+def test_a_rank_holds_only_its_share_of_a_file(starsilt, tmp_path):
+    def peak_bytes(count, ranks):
+        with h5py.File(tmp_path / "ics.hdf5", "w") as file:
+            file["PartType1/Coordinates"] = np.random.default_rng(1).random((count, 3))
+            file["PartType1/Masses"] = np.ones(count)
+        source = only_set(tmp_path / "ics.hdf5", domain={"cells": [32, 32, 32]})
+        wrapper = [sys.executable, "-c", WATCH_MEMORY]
+        run = starsilt(source, "output.snapshots=none", ranks=ranks, backend="cpu", wrapper=wrapper)
+        assert run.history["p_count"][0] == count
+        return 1024 * max(map(int, run.stdout.split()))
+
+    one, four = (peak_bytes(10**6, ranks) - peak_bytes(10, ranks) for ranks in [1, 4])
+    assert four < one / 3
