@@ -6,11 +6,13 @@
 #include <errno.h>
 #include <hdf5.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 struct Hdf5Reader {
     hid_t file;
     hid_t transfer_settings;
+    const char *reading; // the dataset, during a transfer
     char *problem;
     char ***lists;
     int list_count;
@@ -42,22 +44,27 @@ static void drop(hid_t handle) {
 
 // HDF5 would otherwise clamp a number that is out of range, or cut off its fraction.
 static H5T_conv_ret_t refuse_loss(H5T_conv_except_t kind, hid_t from_type, hid_t to_type,
-                                  void *from, void *to, void *reader) {
+                                  void *from, void *to, void *context) {
+    Hdf5Reader *reader = context;
     (void)from_type;
     (void)to_type;
     (void)from;
     (void)to;
     if (kind == H5T_CONV_EXCEPT_RANGE_HI || kind == H5T_CONV_EXCEPT_RANGE_LOW ||
         kind == H5T_CONV_EXCEPT_TRUNCATE) {
-        hdf5_complain(reader, "it holds a number that is too large, or not whole where it must be");
+        hdf5_complain(reader, "%s holds a number that is too large, or not whole where it must be",
+                      reader->reading);
     }
     return H5T_CONV_UNHANDLED;
 }
 
 Hdf5Reader *hdf5_open(const char *path) {
     Hdf5Reader *reader = host_allocate(1, sizeof *reader);
-    if (access(path, R_OK) != 0) {
+    struct stat status;
+    if (access(path, R_OK) != 0 || stat(path, &status) != 0) {
         hdf5_complain(reader, "%s", strerror(errno));
+    } else if (!S_ISREG(status.st_mode)) {
+        hdf5_complain(reader, "it is not a plain file");
     }
     checked(reader, "it", H5Eset_auto2(H5E_DEFAULT, NULL, NULL));
     reader->transfer_settings = checked(reader, "it", H5Pcreate(H5P_DATASET_XFER));
@@ -65,7 +72,9 @@ Hdf5Reader *hdf5_open(const char *path) {
     // Many clusters' file systems have no locks.
     const hid_t settings = checked(reader, "it", H5Pcreate(H5P_FILE_ACCESS));
     checked(reader, "it", H5Pset_file_locking(settings, false, true));
-    reader->file = checked(reader, "it as HDF5", H5Fopen(path, H5F_ACC_RDONLY, settings));
+    reader->file = reader->problem
+                       ? H5I_INVALID_HID
+                       : checked(reader, "it as HDF5", H5Fopen(path, H5F_ACC_RDONLY, settings));
     drop(settings);
     return reader;
 }
@@ -204,6 +213,7 @@ void hdf5_read_block(Hdf5Reader *reader, const char *name, Hdf5Type type, const 
             checked(reader, name,
                     H5Sselect_hyperslab(in_file, H5S_SELECT_SET, first, NULL, extent, NULL));
         }
+        reader->reading = name;
         checked(reader, name,
                 H5Dread(dataset, hdf5_native_type(type), in_memory, in_file,
                         reader->transfer_settings, values));

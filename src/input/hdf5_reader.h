@@ -30,12 +30,12 @@ bool hdf5_has_attribute(Hdf5Reader *reader, const char *object, const char *name
 // ends with NULL and lives as long as the reader.
 char *const *hdf5_list(Hdf5Reader *reader, const char *group);
 
-Hdf5Shape hdf5_shape(Hdf5Reader *reader, const char *dataset);
-bool hdf5_holds_integers(Hdf5Reader *reader, const char *dataset);
+Hdf5Shape hdf5_shape(Hdf5Reader *reader, const char *name);
+bool hdf5_holds_integers(Hdf5Reader *reader, const char *name);
 
 // Reads a block with as many axes as the dataset has; it may be empty. Numbers of any other type
 // are converted, and one that does not fit is a problem.
-void hdf5_read_block(Hdf5Reader *reader, const char *dataset, Hdf5Type type, const int64_t *start,
+void hdf5_read_block(Hdf5Reader *reader, const char *name, Hdf5Type type, const int64_t *start,
                      Hdf5Shape block, void *values);
 
 // How many values an attribute holds; 0 if there is none.
@@ -46,4 +46,4 @@ void hdf5_read_attribute(Hdf5Reader *reader, const char *object, const char *nam
                          int count, void *values);
 
 // A dataset that is one string of fixed length. Release it with free().
-char *hdf5_read_text(Hdf5Reader *reader, const char *dataset);
+char *hdf5_read_text(Hdf5Reader *reader, const char *name);

@@ -245,6 +245,7 @@ def test_a_bad_snapshot_is_refused(starsilt, first, tmp_path, change, saying):
         ("gas.density=1", ["gas.density", "no effect"]),
         ("gas.velocity=[0,0,0]", ["gas.velocity", "no effect"]),
         ("gas.file=absent.h5", ["absent.h5", "No such file"]),
+        ("gas.file=.", "not a plain file"),
         ("gas.file=case.yaml", ["case.yaml", "as HDF5"]),
         ("particles.stars.file={path: PATH, set: strs}", "did you mean stars"),
         ("particles.stars.file={path: PATH, type: star}", "`type` does not apply"),
@@ -365,7 +366,7 @@ BAD_GADGETS = [
     ({}, attribute("NumPart_Total", [3, 99, 0, 0, 5, 0], "Header"), "Total says 99"),
     ({}, replace("PartType0/Velocities", np.ones((3, 2))), "shape (N, 3)"),
     ({}, replace("PartType0/ParticleIDs", np.arange(3.0)), "no integers"),
-    ({}, replace("PartType0/ParticleIDs", np.array([1, 2, 2**63], "u8")), "too large"),
+    ({}, replace("PartType0/ParticleIDs", np.array([1, 2, 2**63], "u8")), ["IDs", "too large"]),
     ({}, put("PartType4/Coordinates", (2, 0), 49), ["PartType4, row 2", "outside the box"]),
 ]
 
