@@ -86,8 +86,11 @@ KERNEL_SUBROUTINE bool update_cell(const GasStep *step, const int cell[3], int r
     }
     *outcome = step->pulled ? outcome_with_pull(old, state, pull_at(&step->pull, cell), step->dt)
                             : outcome_of(state);
+    const bool last_resort = is_marked(step, index, round) || round == MOST_ROUNDS;
+    if (last_resort && step->pulled && !outcome_is_physical(*outcome)) {
+        *outcome = outcome_with_kick(state, pull_at(&step->pull, cell), step->dt);
+    }
     if (!outcome_is_physical(*outcome)) {
-        const bool last_resort = is_marked(step, index, round) || round == MOST_ROUNDS;
         const Outcome rescued = apply_limits(&step->limits, *outcome);
         if (!last_resort || !outcome_is_physical(rescued) || !isfinite(state.q[ENERGY])) {
             return false;

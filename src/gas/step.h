@@ -138,6 +138,11 @@ KERNEL_FUNCTION Outcome outcome_with_pull(GasVector old, GasVector state, Triple
     return outcome;
 }
 
+// Gravity as a plain kick, which is first order but never takes heat from a cell.
+KERNEL_FUNCTION Outcome outcome_with_kick(GasVector state, Triple pull, double dt) {
+    return outcome_with_pull(state, state, pull, dt);
+}
+
 KERNEL_FUNCTION bool outcome_is_physical(Outcome outcome) {
     return is_physical(outcome.state.q[DENSITY], outcome.thermal);
 }

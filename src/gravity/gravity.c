@@ -163,6 +163,11 @@ static void measure_energy(void *owner, double *energy) {
     ranks_total(gravity->energy, 1, energy);
 }
 
+static bool steps_are_unbounded(const World *world) {
+    const Input *steps = input_get(input_get(world->input, "time"), "steps");
+    return !world->clock.dt_bounded && (!steps || input_integer(steps) > 0);
+}
+
 static void read_external(Gravity *gravity, const Input *section) {
     const Input *components = input_get(section, "external");
     const Input *potential = input_get(section, "potential");
@@ -177,12 +182,27 @@ static void read_external(Gravity *gravity, const Input *section) {
     for (int axis = 0; axis < input_count(components); axis++) {
         gravity->external.component[axis] = input_field(input_item(components, axis));
     }
+    // The pull at a step's start says nothing of how fast it changes, and may well be zero.
+    if (changes_with_time(gravity) && !gravity->gas && steps_are_unbounded(gravity->world)) {
+        input_fail(
+            gravity->external_node,
+            "changes with time, which nothing makes the steps follow; set time.dt or time.max_dt");
+    }
 }
 
 static void read_mutual(Gravity *gravity, const Input *section) {
     const Input *node = input_get(section, "mutual");
     const Grid *grid = &gravity->world->grid;
     if (strcmp(input_text(node), "none") == 0) {
+        static const char *const of_mutual[] = {"softening", "tolerance", "opening_angle",
+                                                "error_sample"};
+        for (int i = 0; i < LENGTH_OF(of_mutual) && !input_given(node); i++) {
+            if (input_given(input_get(section, of_mutual[i]))) {
+                input_fail(
+                    input_get(section, of_mutual[i]),
+                    "is for gravity between particles; set gravity.mutual to tree, direct or none");
+            }
+        }
         gravity->length = INFINITY;
         for (int axis = 0; axis < 3; axis++) {
             if (grid_uses_axis(grid, axis)) {
@@ -205,9 +225,7 @@ static void read_mutual(Gravity *gravity, const Input *section) {
         }
     }
     gravity->length = input_number(input_get(section, "softening"));
-    const Input *steps = input_get(input_get(gravity->world->input, "time"), "steps");
-    const bool moves = !steps || input_integer(steps) > 0;
-    if (gravity->length == 0 && moves && !gravity->world->clock.dt_bounded) {
+    if (gravity->length == 0 && steps_are_unbounded(gravity->world)) {
         input_fail(node,
                    "with no softening nothing limits the step; set gravity.softening, time.dt "
                    "or time.max_dt");

@@ -5,7 +5,6 @@
 #include "input/hdf5_reader.h"
 #include "mpi/ranks.h"
 #include "output/checkpoint.h"
-#include "output/files.h"
 
 #include <stdlib.h>
 
@@ -97,10 +96,7 @@ static void restore_entry(const World *world, Hdf5Reader *reader, const char *da
     case SAVED_PARTICLES:
         restore_particles(reader, dataset, entry->data);
         break;
-    case SAVED_LOG:
-        if (ranks_self() == 0) {
-            file_trim_steps(entry->data, 0, world->clock.step);
-        }
+    case SAVED_LOG: // trimmed with the other files, once nothing can refuse the restart
         break;
     }
 }

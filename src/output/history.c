@@ -106,13 +106,16 @@ static bool has_same_columns(const History *history) {
     return same;
 }
 
-void history_resume(History *history, const World *world) {
+void history_check_columns(const History *history) {
     if (ranks_any(ranks_self() == 0 && !has_same_columns(history))) {
         fail_together(STATUS_BAD_INPUT,
                       "%s has other columns than this run would add to it; move it away, or change "
                       "output.directory",
                       history->path);
     }
+}
+
+void history_resume(History *history, const World *world) {
     cadence_resume(&history->cadence, &world->clock);
     if (ranks_self() == 0) {
         file_trim_steps(history->path, 1, history->cadence.last_step);

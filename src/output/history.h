@@ -18,8 +18,10 @@ extern const Key history_keys[];
 History history_create(const World *world, const Input *section);
 void history_release(History *history);
 
-// After a restart: trims the file to the rows up to it. Ends the run if it has other columns.
-// Collective.
+// Before a restart: ends the run if the file has other columns. Collective.
+void history_check_columns(const History *history);
+
+// After it: trims the file to the rows up to the checkpoint.
 void history_resume(History *history, const World *world);
 
 // Collective.

@@ -68,8 +68,12 @@ void output_start(Output *output) {
         input_fail(output->directory, "cannot write in '%s': %s", world->directory,
                    strerror(error));
     }
-    if (ranks_self() == 0) {
-        summary_remove(world);
+}
+
+// Until this, a run that is refused leaves an earlier one's files as they were.
+static void take_over_files(Output *output) {
+    if (!output->started && ranks_self() == 0) {
+        summary_remove(output->world);
     }
     output->started = true;
 }
@@ -84,8 +88,15 @@ void output_list_state(Output *output, SavedState *state) {
     }
 }
 
-void output_resume(Output *output) {
+void output_resume(Output *output, const SavedState *state) {
+    history_check_columns(&output->history);
+    take_over_files(output);
     history_resume(&output->history, output->world);
+    for (int i = 0; i < state->count && ranks_self() == 0; i++) {
+        if (state->entries[i].kind == SAVED_LOG) {
+            file_trim_steps(state->entries[i].data, 0, output->world->clock.step);
+        }
+    }
     snapshot_series_resume(&output->snapshots, output->world);
     image_list_resume(&output->images, output->world);
 }
@@ -97,6 +108,7 @@ double output_next_landing(const Output *output) {
 
 void output_write(Output *output, bool last) {
     const World *world = output->world;
+    take_over_files(output);
     const bool row = cadence_take(&output->history.cadence, &world->clock, last);
     const bool snapshot =
         output->snapshots.wanted && cadence_take(&output->snapshots.cadence, &world->clock, last);

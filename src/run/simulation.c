@@ -144,7 +144,7 @@ static void check_memory(const Simulation *simulation) {
         needed <= available
             ? NULL
             : text_format("the problem needs %.3g GB a rank, and %s has "
-                          "%.3g GB; use more ranks, or fewer cells or particles",
+                          "%.3g GB; use more GPUs or nodes, or fewer cells or particles",
                           (double)needed / 1e9, device->describe(), (double)available / 1e9);
     const char *message = ranks_first_message(own, 0);
     free(own);
@@ -200,8 +200,8 @@ void simulation_start(Simulation *simulation) {
     if (world->restarted) {
         SavedState state = list_state(simulation);
         checkpoint_restore(world, &state, simulation->restart_path);
+        output_resume(simulation->output, &state);
         saved_release(&state);
-        output_resume(simulation->output);
     }
     checkpoint_series_start(&simulation->checkpoints, world);
 }

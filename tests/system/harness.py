@@ -116,6 +116,8 @@ class Launcher:
         command = ["mpirun", "-n", str(ranks), *wrapper, program, source, *arguments]
         command += ["--backend", "cpu" if backend == "cpu" else "gpu"]
         settings = {"OMP_NUM_THREADS": str(threads), "STARSILT_CHECKING": str(int(checking))}
+        # Two mpiruns that share a scratch folder race to make and remove it.
+        settings["OMPI_MCA_orte_tmpdir_base"] = str(folder.parent)
         process = subprocess.Popen(
             command,
             cwd=folder,

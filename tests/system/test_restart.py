@@ -17,11 +17,11 @@ BUSY = [
     "domain.cells=[16,16,16]",
     "domain.tile=4",
     "time.steps=30",
-    "particles.stars.plummer={count: 200, radius: 60 pc, total_mass: 1e7 Msun}",
-    "particles.stars.velocity=[900*normal(), 0, 0]",
-    "gravity.external=[0, 0, -z*(1 + 1e4*sin(300*t)^2)]",
+    "particles.stars.plummer={count: 200, radius: 150 pc, total_mass: 1e7 Msun}",
+    "particles.stars.velocity=[3000*normal(), 0, 0]",
+    "gravity.external=[0, 0, -z*(1 + 30*sin(300*t)^2)]",
     "feedback.log=true",
-    "output={snapshots: {every: 0.03}, history: {every_steps: 4}}",
+    "output={snapshots: {every: 0.015}, history: {every_steps: 4}}",
 ]
 
 

@@ -58,6 +58,7 @@ def test_steps_and_end_stop_at_whichever_comes_first(starsilt):
         (["gas.density=x", "domain.boundary=inflow"], ["(-2, ", "beyond an inflow face"]),
         (["gravity.potential=ln(z - 0.5)"], ["gravity.potential", "cell (0, 0, 0)", "finite"]),
         (["gravity.mutual=tree"], ["gravity.mutual", "between particles"]),
+        (["gravity.softening=4"], ["gravity.softening", "set gravity.mutual"]),
         (["gas.reconstruction=parabolic"], ["not available in this version"]),
         (["gas.dual_energy=0.001"], ["gas.dual_energy", "not available in this version"]),
         (["species.A.density=1"], ["species", "not available in this version"]),
@@ -66,6 +67,25 @@ def test_steps_and_end_stop_at_whichever_comes_first(starsilt):
 )
 def test_bad_input_gets_one_message_before_the_first_step(starsilt, overrides, saying):
     starsilt.refuses(BOX, *overrides, saying=saying, ranks=2)
+
+
+def test_a_refused_rerun_leaves_the_earlier_files_alone(starsilt):
+    folder = starsilt(BOX).folder
+    before = {path: path.read_bytes() for path in (folder / "out").iterdir()}
+    run = starsilt.refuses(BOX, "gas.density=-1", saying="gas.density", folder=folder)
+    assert {path: path.read_bytes() for path in run.out.iterdir()} == before
+
+
+def test_a_pull_that_changes_with_time_needs_a_bound_on_the_step(starsilt):
+    case = """
+        domain: {}
+        time: {end: 3}
+        particles: {ball: {list: [{position: [0.5, 0.5, 0.5]}]}}
+        gravity: {external: [0, 0, sin(t)]}
+    """
+    starsilt.refuses(case, saying=["gravity.external", "time.max_dt"])
+    speed = starsilt(case, "time.max_dt=0.01").snapshot()["particles/ball/velocity"][0, 2]
+    assert speed == pytest.approx(1 - np.cos(3), rel=1e-4)
 
 
 def test_a_fixed_step_that_becomes_unstable_names_its_key(starsilt):
@@ -94,11 +114,22 @@ def test_a_nan_names_its_cell_and_stops_every_rank(starsilt):
     )
 
 
-def test_floors_are_the_last_resort_and_are_tallied(starsilt):
-    """Gravity so sudden that its work outruns a cold cell's heat, even at first order."""
-    sudden = [
+def test_sudden_gravity_on_cold_gas_needs_no_floor(starsilt):
+    run = starsilt(
+        BOX,
         "gas={density: '10^(2*uniform())', velocity: ['normal()', 0, 0], pressure: 1e-6}",
         "gravity.external=[300*normal(), 0, 0]",
+        ranks=2,
+    )
+    assert run.snapshot()["gas/pressure"].min() > 0
+    assert_budgets_close(run)
+
+
+def test_floors_are_the_last_resort_and_are_tallied(starsilt):
+    """Gas so cold that one step of free fall loses its heat in rounding."""
+    sudden = [
+        "gas={density: 1 + uniform(), pressure: 1e-30}",
+        "gravity.external=[300, 0, 0]",
         "time={steps: 1, dt: 0.004}",
     ]
     starsilt.refuses(BOX, *sudden, saying=["even at first order", "gas.floors"], status=1, ranks=2)

@@ -20,10 +20,11 @@ ENDLESS = """
 
 
 def wait_until_running(process):
-    for line in process.stderr:
-        if "running on" in line:
-            return
-    pytest.fail("the run did not start")
+    said = ""
+    while "running on" not in said:
+        line = process.stderr.readline()
+        assert line, said
+        said += line
 
 
 def ranks_of(process):
