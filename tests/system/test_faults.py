@@ -143,7 +143,7 @@ def test_a_cuda_error_on_one_rank(starsilt, folder, unbroken):
 
 
 def test_bad_physics_on_one_rank(starsilt, folder, unbroken):
-    """It falls in a step that is due a checkpoint, which must not take the last sound one's place."""
+    """It falls in a step that is due a checkpoint, which must not replace the last sound one."""
     when = unbroken.history["time"][5]
     poison = f"gravity.external=[0, 0, 'z > 0.9 && t > {when} ? sqrt(-1 - t) : 0']"
     run = fails(starsilt, folder, poison, saying=["step 6", "cell (0, 0, ", "not a finite number"])
