@@ -108,6 +108,16 @@ def test_a_run_from_a_snapshot_has_the_same_bits_on_any_ranks(starsilt, first):
     assert_same_bits(one, starsilt(source, ranks=3, checking=True))
 
 
+def test_a_run_from_a_snapshot_restarts_and_its_checkpoint_is_no_file(starsilt, first):
+    source = second(first.snapshots[-1], time=FIRST["time"])
+    begun = starsilt(source, "time.steps=1", "output.checkpoints={}")
+    checkpoint = begun.file("*.checkpoint.*")
+    starsilt.refuses(only_gas(checkpoint), ranks=2, saying=["gas.file", "--restart"])
+    starsilt.refuses(only_set(checkpoint), ranks=2, saying=["particles.p.file", "--restart"])
+    ended = starsilt(source, "--restart", "latest", folder=begun.folder, ranks=2)
+    assert_same_bits(starsilt(source), ended, restarted=True)
+
+
 def test_units_are_converted(starsilt, first):
     units = {"length": "0.7 kpc", "mass": "1e10 Msun", "time": "Gyr"}
     domain = DOMAIN | {end: [f"{at} pc" for at in DOMAIN[end]] for end in ["lower", "upper"]}
@@ -210,7 +220,6 @@ def remove(*names):
 
 
 BAD_SNAPSHOTS = [
-    (attribute("checkpoint_version", 1), ["gas.file", "checkpoint", "--restart"]),
     (attribute("format_version", 2), "format version 2"),
     (attribute("mass_unit", -1.0), "mass_unit is -1"),
     (lambda file: file.attrs.pop("format_version"), "not a starsilt snapshot"),
@@ -260,11 +269,10 @@ def test_check_finds_input_that_does_not_fit_the_snapshot(starsilt, first, overr
     starsilt.refuses(second(path), override, "--check", ranks=2, saying=saying)
 
 
-def test_particles_from_a_checkpoint_or_a_cut_off_file_are_refused(starsilt, first, tmp_path):
-    path = altered(first, tmp_path, attribute("checkpoint_version", 1))
-    starsilt.refuses(only_set(path), ranks=2, saying=["particles.p.file", "--restart"])
+def test_a_cut_off_file_is_refused(starsilt, first, tmp_path):
+    path = tmp_path / "cut.h5"
     path.write_bytes(first.snapshots[-1].read_bytes()[:-1000])
-    starsilt.refuses(only_set(path), ranks=2, saying=["altered.h5", "truncated"])
+    starsilt.refuses(only_set(path), ranks=2, saying=["cut.h5", "truncated"])
 
 
 # Gadget
