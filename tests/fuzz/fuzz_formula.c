@@ -9,6 +9,9 @@
 
 enum { STREAM = 7 };
 
+// Free as names, and more than there are registers.
+static const char letters[] = "abcdefghijklnopquvwABCDEFHILMNOPQRSTUVWXYZ";
+
 static const FieldPoint point = {{0.3, -1.7, 2.9}, 0.6, 12345};
 
 static double evaluate_graph(const Scope *scope, int whole) {
@@ -43,7 +46,7 @@ static bool evaluate_code(Scope *scope, const char *text, FormulaKind kind, doub
 
 static void try_line(Scope *scope, const char *text, const char *name, FormulaKind kind) {
     double value;
-    if (!evaluate_code(scope, text, kind, &value) || scope_taken(scope, name)) {
+    if (!evaluate_code(scope, text, kind, &value)) {
         return;
     }
     FormulaError error = {0};
@@ -73,7 +76,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Scope *scope = size % 4 ? with_units : plain;
     const Scope before = *scope;
     char *rest = text;
-    for (char name[] = "a"; rest && *name <= 'z'; ++*name) {
+    for (const char *letter = letters; rest && *letter; letter++) {
+        const char name[] = {*letter, '\0'};
         // A copy of its own, so that a read past its end is seen.
         char *line = text_format("%s", strsep(&rest, "\n"));
         try_line(scope, line, name,
