@@ -38,11 +38,14 @@ TEST(slabs_cover_a_box_once_at_any_capacity) {
 END_TEST
 
 TEST(a_cadence_meets_every_multiple_exactly_once) {
-    Cadence cadence = {0.1, 0};
+    Cadence cadence = cadence_create(NULL);
+    cadence.every = 0.1;
     for (int k = 0; k < 100000; k++) {
         ck_assert(cadence.next == k * 0.1);
-        ck_assert(k == 0 || !cadence_take(&cadence, (k - 1e-6) * 0.1, false));
-        ck_assert(cadence_take(&cadence, k / 10.0, false));
+        const Clock early = {.time = (k - 1e-6) * 0.1, .step = 2 * k - 1};
+        const Clock due = {.time = k / 10.0, .step = 2 * k};
+        ck_assert(k == 0 || !cadence_take(&cadence, &early, false));
+        ck_assert(cadence_take(&cadence, &due, false));
     }
 }
 END_TEST
