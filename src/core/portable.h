@@ -26,6 +26,13 @@
 #define UNROLL _Pragma("GCC unroll 8")
 #endif
 
+// Before a loop on the CPU whose turns do not depend on each other, whatever its pointers may be.
+#ifdef __clang__
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 // On the declaration of a function under gpu/, which is absent from a build with no CUDA.
 #define GPU_ONLY __attribute__((weak))
 

@@ -15,7 +15,6 @@ enum {
     FIRST = 4,              // where a block's first cell lies in a row
 };
 
-#define INDEPENDENT _Pragma("GCC ivdep")
 #define ROW_FUNCTION static __attribute__((noinline))
 
 typedef struct {

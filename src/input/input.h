@@ -46,6 +46,10 @@ const char *input_text(const Input *node); // also a choice's word, or a path th
 int input_choice(const Input *node);       // its place in `choices`; -1 for a map
 Field input_field(const Input *node);      // its code is on the device
 
+// The first path at or below `node` that passes a test, or NULL.
+const Input *input_find_path(const Input *node, bool (*test)(const char *path, const void *context),
+                             const void *context);
+
 // "FILE:LINE:COLUMN: key.path", or "override: key.path": the start of a message about the node.
 const char *input_where(const Input *node);
 

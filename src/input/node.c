@@ -195,3 +195,12 @@ int input_choice(const Input *node) {
 Field input_field(const Input *node) {
     return node ? node->field : (Field){0};
 }
+
+const Input *input_find_path(const Input *node, bool (*test)(const char *path, const void *context),
+                             const void *context) {
+    const Input *found = node->opened && test(node->opened, context) ? node : NULL;
+    for (int i = 0; i < node->count && !found; i++) {
+        found = input_find_path(node->children[i], test, context);
+    }
+    return found;
+}

@@ -179,7 +179,7 @@ void hdf5_write_block(Hdf5Object dataset, const int64_t *start, const int64_t *e
     Hdf5Shape block = {.axes = (int)checked(file, H5Sget_simple_extent_ndims(in_file))};
     hsize_t first[3] = {0};
     hsize_t count[3] = {1, 1, 1};
-    for (int axis = 0; axis < block.axes; axis++) {
+    for (int axis = 0; axis < block.axes && axis < 3; axis++) {
         first[axis] = start[axis];
         count[axis] = extent[axis];
         block.extent[axis] = greater_integer(extent[axis], 1);

@@ -7,6 +7,7 @@
 #include "output/xdmf.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #define SNAPSHOT_SUFFIX "%05ld.h5"
 
@@ -27,11 +28,30 @@ static bool is_listed(const Catalog *catalog, const Input *list, const GridProdu
     return listed;
 }
 
+static bool is_own_snapshot(const char *path, const void *context) {
+    const World *world = context;
+    const char *name = basename(path);
+    char *own = file_path(world, SNAPSHOT_SUFFIX,
+                          strtol(name + strnlen(name, strlen(world->name) + 1), NULL, 10));
+    struct stat files[2];
+    const bool same = stat(path, &files[0]) == 0 && stat(own, &files[1]) == 0 &&
+                      files[0].st_dev == files[1].st_dev && files[0].st_ino == files[1].st_ino;
+    free(own);
+    return ranks_any(same);
+}
+
 SnapshotSeries snapshot_series_create(const World *world, const Input *section) {
     SnapshotSeries series = {.wanted = input_is_map(section),
                              .cadence = cadence_create(input_get(section, "every"))};
     if (!series.wanted) {
         return series;
+    }
+    const Input *source = input_find_path(world->input, is_own_snapshot, world);
+    if (source) {
+        input_fail(
+            source,
+            "this run would write over %s, which it starts from; change name or output.directory",
+            input_text(source));
     }
     const Catalog *catalog = &world->catalog;
     const Input *list = input_get(section, "fields");

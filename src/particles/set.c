@@ -109,6 +109,9 @@ void set_create(ParticleSet *set, World *world, Source source) {
     if (source.gives[ROW_BIRTH_TIME]) {
         particle_set_add_column(set, (ColumnRequest){"birth_time", {.time = 1}, 1});
     }
+    if (source.gives[ROW_INITIAL_MASS]) {
+        particle_set_add_column(set, (ColumnRequest){"initial_mass", {.mass = 1}, 1});
+    }
     if (source.gives[ROW_RADIUS]) {
         particle_set_add_column(set, (ColumnRequest){"radius", {.length = 1}, 1});
     }

@@ -76,6 +76,13 @@ def test_a_refused_rerun_leaves_the_earlier_files_alone(starsilt):
     assert {path: path.read_bytes() for path in run.out.iterdir()} == before
 
 
+def test_a_run_will_not_write_over_the_snapshot_that_it_starts_from(starsilt):
+    folder = starsilt(BOX).folder
+    again = "gas={file: out/case.00001.h5}"
+    starsilt.refuses(BOX, again, saying=["gas.file", "would write over"], folder=folder, ranks=2)
+    starsilt(BOX, again, "name=next", folder=folder)
+
+
 def test_a_pull_that_changes_with_time_needs_a_bound_on_the_step(starsilt):
     case = """
         domain: {}
