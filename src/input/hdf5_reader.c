@@ -140,13 +140,19 @@ static herr_t list_if_dataset(hid_t group, const char *name, const H5L_info_t *l
     return 0;
 }
 
+static int by_name(const void *one, const void *other) {
+    return strcmp(*(char *const *)one, *(char *const *)other);
+}
+
+// Asked to sort the links of a damaged group, HDF5 1.10.8 frees memory that it never allocated.
 char *const *hdf5_list(Hdf5Reader *reader, const char *group) {
     Listing listing = {host_allocate(1, sizeof *listing.names), 0};
     if (!reader->problem) {
         checked(reader, group,
-                H5Lvisit_by_name(reader->file, group, H5_INDEX_NAME, H5_ITER_INC, list_if_dataset,
-                                 &listing, H5P_DEFAULT));
+                H5Lvisit_by_name(reader->file, group, H5_INDEX_NAME, H5_ITER_NATIVE,
+                                 list_if_dataset, &listing, H5P_DEFAULT));
     }
+    qsort(listing.names, (size_t)listing.count, sizeof *listing.names, by_name);
     reader->lists = host_resize(reader->lists, reader->list_count + 1, sizeof *reader->lists);
     reader->lists[reader->list_count++] = listing.names;
     return listing.names;
