@@ -295,6 +295,9 @@ static void gravity_list_state(void *self, SavedState *state) {
     saved_add(state, (Saved){SAVED_NUMBER, &gravity->strongest_on_gas}, "gravity/strongest_on_gas");
     saved_add(state, (Saved){SAVED_GAUGE, &gravity->gauges[STRONGEST_ON_PARTICLES]},
               "gravity/strongest_on_particles");
+    if (gravity->mutual) {
+        mutual_list_state(gravity->mutual, state);
+    }
 }
 
 // Before the first step it is the input that is at fault.

@@ -26,8 +26,10 @@ struct Mutual {
     Tree *tree; // NULL for the direct sum
     Direct direct;
     int64_t error_sample;
-    bool begun;    // the initial forces are behind it
-    int64_t count; // of bodies, on all ranks
+    ForceError error; // NaN until it is measured
+    bool error_known; // for the present forces
+    bool begun;       // the initial forces are behind it
+    int64_t count;    // of bodies, on all ranks
     DeviceBuffer bodies;
     DeviceBuffer pulls;
     DeviceBuffer slots;
@@ -46,12 +48,28 @@ static Columns add_columns(ParticleSet *set) {
     return columns;
 }
 
+static void update_error(Mutual *mutual) {
+    if (mutual->error_sample && !mutual->error_known) {
+        mutual->error = direct_compare(mutual->law, mutual->bodies.memory, mutual->count,
+                                       mutual->pulls.memory, mutual->error_sample);
+        mutual->error_known = true;
+    }
+}
+
 static void measure_errors(void *owner, double *values) {
-    const Mutual *mutual = owner;
-    const ForceError error = direct_compare(mutual->law, mutual->bodies.memory, mutual->count,
-                                            mutual->pulls.memory, mutual->error_sample);
-    values[0] = error.rms;
-    values[1] = error.tail;
+    Mutual *mutual = owner;
+    update_error(mutual);
+    values[0] = mutual->error.rms;
+    values[1] = mutual->error.tail;
+}
+
+// A restart may write a row before it takes a step, and has no pulls to measure until then.
+void mutual_list_state(Mutual *mutual, SavedState *state) {
+    update_error(mutual);
+    saved_add(state, (Saved){SAVED_NUMBER, &mutual->error.rms, .optional = true},
+              "gravity/error_rms");
+    saved_add(state, (Saved){SAVED_NUMBER, &mutual->error.tail, .optional = true},
+              "gravity/error_tail");
 }
 
 Mutual *mutual_create(World *world, const Input *section, Particles *particles) {
@@ -247,5 +265,7 @@ void mutual_accelerate(Mutual *mutual) {
     }
     deliver_pulls(mutual, ranks_sum_before(own));
     check_pulls(mutual);
+    mutual->error = (ForceError){NAN, NAN};
+    mutual->error_known = mutual->world->restarted && !mutual->begun;
     mutual->begun = true;
 }

@@ -10,6 +10,7 @@ typedef struct Mutual Mutual;
 // that it needs.
 Mutual *mutual_create(World *world, const Input *section, Particles *particles);
 int64_t mutual_memory_needed(const Mutual *mutual);
+void mutual_list_state(Mutual *mutual, SavedState *state);
 void mutual_destroy(Mutual *mutual);
 
 // Sets the columns "acceleration" and "potential" of every particle to the mutual part alone. The
