@@ -26,6 +26,7 @@ CheckpointSeries checkpoint_series_create(const Input *section) {
     const Input *minutes = input_get(section, "every_minutes");
     const double usual = section && !steps ? USUAL_MINUTES : INFINITY;
     return (CheckpointSeries){.wanted = section,
+                              .last_wall = wall_seconds(),
                               .every_steps = input_integer(steps),
                               .every_seconds = 60 * (minutes ? input_number(minutes) : usual),
                               .keep =
@@ -130,6 +131,22 @@ static void set_later_aside(const World *world) {
         free(path);
     }
     free(steps.data);
+}
+
+static bool same_file(const char *one, const char *other) {
+    struct stat a;
+    struct stat b;
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
+}
+
+void checkpoint_series_adopt(const World *world, const SavedState *state, const char *source) {
+    char *path = path_at(world, world->clock.step);
+    if (ranks_any(ranks_self() == 0 && !same_file(source, path))) {
+        checkpoint_write(world, state, path);
+        inform("Wrote %s, from which --restart latest can go on.", path);
+    }
+    free(path);
 }
 
 void checkpoint_series_start(CheckpointSeries *series, const World *world) {

@@ -28,6 +28,10 @@ char *checkpoint_series_latest(const World *world);
 // Ends the run if the directory holds checkpoints of its name.
 void checkpoint_series_refuse_existing(const World *world);
 
+// Saves the state that was restored from `source`, unless that file is the series' own. Otherwise
+// `latest` would start afresh, or from an earlier run, until the next checkpoint.
+void checkpoint_series_adopt(const World *world, const SavedState *state, const char *source);
+
 // Clears the way from the clock's step on. A fresh run removes the checkpoints of its name. A
 // restart renames later ones, which are not of the run as it now goes on.
 void checkpoint_series_start(CheckpointSeries *series, const World *world);

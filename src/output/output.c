@@ -88,8 +88,11 @@ void output_list_state(Output *output, SavedState *state) {
     }
 }
 
-void output_resume(Output *output, const SavedState *state) {
+void output_check_resume(const Output *output) {
     history_check_columns(&output->history);
+}
+
+void output_resume(Output *output, const SavedState *state) {
     take_over_files(output);
     history_resume(&output->history, output->world);
     for (int i = 0; i < state->count && ranks_self() == 0; i++) {

@@ -18,6 +18,7 @@ void output_start(Output *output);
 
 // How far each series has got, for a checkpoint; and, once that is restored, what goes on from it.
 void output_list_state(Output *output, SavedState *state);
+void output_check_resume(const Output *output);
 void output_resume(Output *output, const SavedState *state);
 
 // The next time after the clock's on which a step must land exactly, or INFINITY.

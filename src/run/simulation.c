@@ -200,10 +200,24 @@ void simulation_start(Simulation *simulation) {
     if (world->restarted) {
         SavedState state = list_state(simulation);
         checkpoint_restore(world, &state, simulation->restart_path);
-        output_resume(simulation->output, &state);
+        output_check_resume(simulation->output);
         saved_release(&state);
     }
+}
+
+// In this order, whichever checkpoint is the latest at a kill finds its history and snapshots
+// whole.
+void simulation_take_over(Simulation *simulation) {
+    const World *world = &simulation->world;
+    if (!world->restarted) {
+        checkpoint_series_start(&simulation->checkpoints, world);
+        return;
+    }
+    SavedState state = list_state(simulation);
+    checkpoint_series_adopt(world, &state, simulation->restart_path);
     checkpoint_series_start(&simulation->checkpoints, world);
+    output_resume(simulation->output, &state);
+    saved_release(&state);
 }
 
 void simulation_checkpoint(Simulation *simulation) {

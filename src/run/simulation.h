@@ -36,6 +36,10 @@ bool simulation_find_start(Simulation *simulation);
 // Sets the initial or the saved state. Refuses a problem that does not fit the device.
 void simulation_start(Simulation *simulation);
 
+// Clears the directory of what an earlier run wrote beyond the start. It may write a checkpoint, so
+// the gauges must have been agreed.
+void simulation_take_over(Simulation *simulation);
+
 // Steps to the end or to a stop, writing the output and the checkpoints that fall due.
 StopReason simulation_run(Simulation *simulation);
 

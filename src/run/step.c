@@ -80,6 +80,9 @@ StopReason simulation_run(Simulation *simulation) {
                     ranks_self() == 0 &&
                         wall_seconds() >= series->last_wall + series->every_seconds);
         const StepLimit limit = review(world);
+        if (began == 0) {
+            simulation_take_over(simulation);
+        }
         const StopReason stop = (StopReason)gauge_bits(&requests[STOP]);
         const bool last = schedule_is_over(schedule, clock);
         output_write(simulation->output, last);

@@ -126,6 +126,27 @@ def test_a_restart_in_another_folder_continues_the_numbering(starsilt, unbroken)
     assert np.array_equal(run.snapshot()["gas/pressure"], unbroken.snapshot()["gas/pressure"])
 
 
+def test_latest_follows_a_restart_from_elsewhere_that_failed(starsilt, unbroken, copy):
+    kept = shutil.move(checkpoint(copy, 10), copy / "kept.h5")
+    checkpoint(copy, 5).unlink()
+    poison = "gravity.external=[0, 0, 't > 1e-9 && z > 0 ? (t < %.17g ? 0 : sqrt(-t)) : 0']"
+    with h5py.File(kept) as file:
+        poison %= file.attrs["time"] + file.attrs["dt"]
+    failed = starsilt(STARBURST, *BUSY, poison, "--restart", kept, folder=copy, ranks=2, status=1)
+    assert failed.checkpoints == [10]
+    run = starsilt(STARBURST, *BUSY, "--restart", "latest", folder=copy)
+    assert "is at step 10" in run.stderr
+    assert_same_files(unbroken, run)
+
+
+def test_a_restart_that_takes_no_step_knows_the_force_error(starsilt):
+    sampled = [STARBURST, *BUSY, "gravity.error_sample=20", "time.steps=3"]
+    saved = starsilt(*sampled, "time.steps=4", "output.checkpoints={every_steps: 3}")
+    run = starsilt(*sampled, "--restart", checkpoint(saved.folder, 3), folder=saved.folder, ranks=2)
+    assert run.history["gravity_error_rms"][-1] > 0
+    assert_same_files(starsilt(*sampled), run)
+
+
 def test_a_restart_may_change_the_backend(starsilt):
     first = starsilt(STARBURST, *BUSY, "time.steps=4", "--restart", "latest", backend="device")
     options = {"folder": first.folder, "ranks": 2}
@@ -199,6 +220,11 @@ def flip_the_time(path):
     flip_bit(path, path.read_bytes().index(time))
 
 
+def flip_the_links(path):
+    """In a block of the heap where a large group keeps its links."""
+    flip_bit(path, path.read_bytes().index(b"gauged_gamma"))
+
+
 @pytest.mark.parametrize(
     ("damage", "saying"),
     [
@@ -211,6 +237,7 @@ def flip_the_time(path):
         ),
         (flip_in("settings"), "the checksum of its settings is wrong"),
         (flip_the_time, "checksum"),
+        (flip_the_links, "checksum"),
     ],
 )
 def test_latest_names_and_skips_a_damaged_checkpoint(starsilt, unbroken, copy, damage, saying):
