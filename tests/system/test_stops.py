@@ -52,7 +52,7 @@ def test_sigusr1_to_mpirun_stops_cleanly(starsilt):
 
 
 def test_sigterm_to_one_rank_stops_all_cleanly(starsilt):
-    process = starsilt.start(ENDLESS, ranks=3)
+    process = starsilt.start(ENDLESS, ranks=4)
     wait_until_running(process)
     os.kill(ranks_of(process)[-1], signal.SIGTERM)
     assert_stopped_and_goes_on(starsilt, finish(process), "signal")
