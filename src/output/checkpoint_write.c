@@ -127,6 +127,7 @@ static void write_entry(const World *world, Hdf5Object group, const Saved *entry
 void checkpoint_write(const World *world, const SavedState *state, const char *path) {
     const Hdf5Object root = hdf5_create(path);
     hdf5_set_integer(root, "checkpoint_version", CHECKPOINT_VERSION);
+    hdf5_set_text(root, "written_by", "starsilt " STARSILT_VERSION);
     snapshot_describe_world(world, root);
     hdf5_set_number(root, "dt", world->clock.dt);
     char *settings = input_settings(world->input);
