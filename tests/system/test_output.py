@@ -262,7 +262,7 @@ def test_progress_is_plain_unless_on_a_terminal(starsilt, both, monkeypatch):
         ("output.snapshots.fields=[temperature]", 'no grid field "temperature"'),
         ("output.history={every: 1, every_steps: 2}", "not both"),
         ("output.history.sums.hot={of: grid}", "output.history.sums"),
-        ("output.checkpoints.keep=2", "output.checkpoints"),
+        ("output.checkpoints.keep=0", "output.checkpoints.keep"),
     ],
 )
 def test_bad_settings_are_refused_before_anything_is_written(starsilt, override, saying):
@@ -277,4 +277,4 @@ def test_a_later_error_names_the_file_and_the_cause(starsilt, tmp_path, name):
     saying = [f"cannot write {tmp_path / name}", "Is a directory"]
     starsilt.refuses(GAS, f"output.directory={tmp_path}", saying=saying, status=1, ranks=2)
     assert not (tmp_path / "case.00001.h5").exists()
-    assert not (tmp_path / "case.summary.json").exists()
+    assert '"status": "failed"' in (tmp_path / "case.summary.json").read_text()
