@@ -44,17 +44,11 @@ def assert_stopped_and_goes_on(starsilt, run, status):
     assert_same_files(starsilt(ENDLESS, further), resumed)
 
 
-def test_sigusr1_to_mpirun_stops_cleanly(starsilt):
-    process = starsilt.start(ENDLESS, ranks=2)
-    wait_until_running(process)
-    process.send_signal(signal.SIGUSR1)
-    assert_stopped_and_goes_on(starsilt, finish(process), "signal")
-
-
-def test_sigterm_to_one_rank_stops_all_cleanly(starsilt):
+@pytest.mark.parametrize("number", [signal.SIGUSR1, signal.SIGTERM])
+def test_a_signal_to_one_rank_stops_all_cleanly(starsilt, number):
     process = starsilt.start(ENDLESS, ranks=4)
     wait_until_running(process)
-    os.kill(ranks_of(process)[-1], signal.SIGTERM)
+    os.kill(ranks_of(process)[-1], number)
     assert_stopped_and_goes_on(starsilt, finish(process), "signal")
 
 
