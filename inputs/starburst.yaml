@@ -15,7 +15,7 @@ domain:
   upper: [256 pc, 256 pc, 256 pc]
   boundary: outflow
 time:
-  end: 1.5 Myr
+  end: 1.25 Myr
   max_dt: 10 kyr      # or the first step, in still gas, would hold dozens of supernovae
 
 define:
