@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <hdf5.h>
 #include <mpi.h>
+#include <semaphore.h>
 #include <stdlib.h>
 
 // Bytes for the groups and attributes that may follow the last dataset.
@@ -32,6 +33,14 @@ static hid_t checked(const Hdf5File *file, hid_t result) {
         fail_alone("cannot write %s: %s", file->path, hdf5_last_cause());
     }
     return result;
+}
+
+// While it opens a file, Open MPI 4.1 locks a semaphore named after it. A run that is killed just
+// then leaves that locked, and its restart would wait for ever. Usually there is none to remove.
+static void remove_stale_lock(const char *path) {
+    char *semaphore = text_format("OMPIO_%s", basename(path));
+    sem_unlink(semaphore);
+    free(semaphore);
 }
 
 Hdf5Object hdf5_create(const char *path) {
@@ -60,6 +69,7 @@ Hdf5Object hdf5_create(const char *path) {
     const hid_t creation = checked(file, H5Pcreate(H5P_FILE_CREATE));
     checked(file, H5Pset_obj_track_times(creation, false));
     char *draft = file_draft_path(path);
+    remove_stale_lock(draft);
     file->handle = checked(file, H5Fcreate(draft, H5F_ACC_TRUNC, creation, access));
     free(draft);
     checked(file, H5Pclose(creation));

@@ -1,6 +1,7 @@
 """Clean stops, and kills."""
 
 import contextlib
+import ctypes
 import os
 import random
 import signal
@@ -83,6 +84,17 @@ def test_checkpoints_by_the_clock_change_no_bit(starsilt):
     assert saved.checkpoints == [3, 4, 5]
     plain = starsilt(ENDLESS, "time.steps=5").snapshot()
     assert saved.snapshot()["gas/density"].tobytes() == plain["gas/density"].tobytes()
+
+
+def test_a_lock_that_a_killed_run_left_in_open_mpi_hangs_nothing(starsilt):
+    name = f"locked{os.getpid()}"
+    semaphore = f"OMPIO_{name}.00000.h5.part".encode()
+    libc = ctypes.CDLL(None)
+    assert libc.sem_open(semaphore, os.O_CREAT, 0o600, 0)
+    try:
+        assert len(starsilt(ENDLESS, f"name={name}", "time.steps=1", ranks=2).snapshots) == 2
+    finally:
+        libc.sem_unlink(semaphore)
 
 
 def kill(process):
