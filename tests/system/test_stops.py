@@ -4,6 +4,7 @@ import contextlib
 import ctypes
 import os
 import random
+import select
 import signal
 import time
 from pathlib import Path
@@ -98,14 +99,19 @@ def test_a_lock_that_a_killed_run_left_in_open_mpi_hangs_nothing(starsilt):
 
 
 def kill(process):
-    """Freezes the ranks first, so that none outlives the others by much."""
-    ranks = ranks_of(process)
-    for number in signal.SIGSTOP, signal.SIGKILL:
-        for pid in ranks:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(pid, number)
-    # mpirun ends once they have, and clears its shared memory away.
-    process.communicate(timeout=60)
+    """Kills mpirun too, which may deadlock if it is left to clear up. Returns what was said."""
+    assert process.poll() is None
+    process.send_signal(signal.SIGSTOP)
+    ranks = []
+    for pid in ranks_of(process):
+        with contextlib.suppress(ProcessLookupError):
+            ranks.append(os.pidfd_open(pid))
+            os.kill(pid, signal.SIGKILL)
+    process.kill()
+    for rank in ranks:
+        assert select.select([rank], [], [], 60)[0]
+        os.close(rank)
+    return process.communicate(timeout=60)[1]
 
 
 def test_a_run_that_is_killed_again_and_again_ends_with_the_same_bits(starsilt, request):
@@ -113,10 +119,17 @@ def test_a_run_that_is_killed_again_and_again_ends_with_the_same_bits(starsilt, 
     chance = random.Random(1)
     case = [STARBURST, *BUSY, "time={end: 1e9}", "output.checkpoints={every_steps: 3}"]
     folder = next(starsilt.folders)
+    # Nobody clears the shared memory of a killed job away.
+    scratch = {"OMPI_MCA_btl_vader_backing_directory": str(folder.parent)}
     inside_writes = 0
     for turn in range(kills):
         process = starsilt.start(
-            *case, "--restart", "latest", folder=folder, ranks=chance.randint(1, 3)
+            *case,
+            "--restart",
+            "latest",
+            folder=folder,
+            ranks=chance.randint(1, 3),
+            environment=scratch,
         )
         if turn % 6 != 5:  # else it is killed while it restarts
             wait_until_running(process)
@@ -127,8 +140,7 @@ def test_a_run_that_is_killed_again_and_again_ends_with_the_same_bits(starsilt, 
         draft = ("*.checkpoint.*.part", "*.0*.h5.part", None)[turn % 3]
         while draft and not any((folder / "out").glob(draft)):
             assert process.poll() is None
-        kill(process)
-        assert process.returncode == 128 + signal.SIGKILL
+        assert "starsilt: error" not in kill(process)
         inside_writes += any((folder / "out").glob("*.part"))
     assert inside_writes >= kills // 6
 
