@@ -58,7 +58,7 @@ static const Key set_keys[] = {
     {"radius", KEY_FIELD, .help = "of each particle"},
     {"spin", KEY_PLANNED, .help = "angular velocity"},
     {"dipole", KEY_PLANNED, .help = "magnetic moment"},
-    {"material", KEY_PLANNED, .help = "for contacts"},
+    {"material", KEY_TEXT, .help = "its name in contacts.pairs; default: the set's name"},
     {0}};
 
 const Key particles_section = {"particles", KEY_NAMED, .keys = set_keys,

@@ -96,14 +96,21 @@ static double cells_in(const Grid *grid, int axis, double length) {
     return grid_uses_axis(grid, axis) ? length / grid->spacing[axis] : 0;
 }
 
+// The first word of the acceleration that a half kick uses, or 0.
+static int half_kicked_by(const ParticleSet *set) {
+    return set->kicked_whole ? 0 : particle_set_find_column(set, "acceleration");
+}
+
+// Grains have their own limit on the step, and heed the cells only when there is gas in them.
 static void kick_and_measure(const Particles *particles, double kick_time) {
+    const bool has_gas = input_get(particles->world->input, "gas");
     for (int i = 0; i < particles->count; i++) {
         const ParticleSet *set = &particles->sets[i];
         KickArgs args = {.tiles = set->store->tiles,
-                         .acceleration = set_find_column(set, "acceleration"),
+                         .acceleration = half_kicked_by(set),
                          .kick_time = kick_time,
                          .gauges = particles->gauges};
-        for (int axis = 0; axis < 3; axis++) {
+        for (int axis = 0; axis < 3 && (has_gas || !set->grains); axis++) {
             args.cells_per_length[axis] = cells_in(&particles->world->grid, axis, 1);
         }
         set_kick(args.tiles.slots, &args);
@@ -119,13 +126,25 @@ static void particles_start(void *self) {
     kick_and_measure(particles, 0);
 }
 
+void particles_kick_whole(Particles *particles) {
+    for (int i = 0; i < particles->count; i++) {
+        const ParticleSet *set = &particles->sets[i];
+        const KickArgs args = {.tiles = set->store->tiles,
+                               .acceleration = particle_set_find_column(set, "acceleration"),
+                               .kick_time = particles->world->clock.dt,
+                               .gauges = particles->gauges};
+        if (set->kicked_whole && args.acceleration) {
+            set_kick(args.tiles.slots, &args);
+        }
+    }
+}
+
 void particles_kick_drift(Particles *particles) {
     const World *world = particles->world;
     for (int i = 0; i < particles->count; i++) {
         const ParticleSet *set = &particles->sets[i];
-        Drift drift = {.acceleration = set_find_column(set, "acceleration"),
-                       .kick_time = 0.5 * world->clock.dt};
-        for (int axis = 0; axis < 3; axis++) {
+        Drift drift = {.acceleration = half_kicked_by(set), .kick_time = 0.5 * world->clock.dt};
+        for (int axis = 0; axis < 3 && !set->grains; axis++) {
             drift.cells_per_speed[axis] = cells_in(&world->grid, axis, world->clock.dt);
         }
         store_drift(set->store, drift);

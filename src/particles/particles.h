@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/module.h"
+#include "particles/surface.h"
 #include "particles/view.h"
 
 typedef struct Particles Particles;
@@ -32,12 +33,24 @@ typedef struct {
 // "acceleration" is kicked by it.
 int particle_set_add_column(ParticleSet *set, ColumnRequest request);
 
+// A column's handle, or 0 if the set has none of that name.
+int particle_set_find_column(const ParticleSet *set, const char *name);
+
+// In a module's create: the set gets one whole kick at the start of a step instead of two halves,
+// so that what then acts on its velocities can balance the whole pull.
+void particle_set_kick_whole(ParticleSet *set);
+
+// In a module's create: the set is kicked whole, and the caller moves it, by adding to its offsets
+// before particles_kick_drift. It is drawn clear of `walls`, which are borrowed host memory.
+void particle_set_make_grains(ParticleSet *set, const Surface *walls, int wall_count);
+
 // Device arrays over the slots. Both hold until the next sort.
 ParticleView particle_set_view(const ParticleSet *set);
 double *particle_set_column(const ParticleSet *set, int column, int component);
 
-// Kick-drift-kick leapfrog over the clock's dt, in this order, with the forces between the last
-// two.
+// A step over the clock's dt, in this order, with the forces between the last two. For most sets it
+// is a kick-drift-kick leapfrog.
+void particles_kick_whole(Particles *particles);
 void particles_kick_drift(Particles *particles);
 void particles_sort(Particles *particles);
 void particles_kick(Particles *particles);

@@ -39,7 +39,7 @@ static void offer_column(ParticleSet *set, int word, ColumnProduct column) {
     set->product_word[place] = word;
 }
 
-int set_find_column(const ParticleSet *set, const char *name) {
+int particle_set_find_column(const ParticleSet *set, const char *name) {
     for (int word = BASIC_WORDS; word < set->words; word += set->requests[word].components) {
         if (strcmp(set->requests[word].name, name) == 0) {
             return word;
@@ -49,7 +49,7 @@ int set_find_column(const ParticleSet *set, const char *name) {
 }
 
 int particle_set_add_column(ParticleSet *set, ColumnRequest request) {
-    const int known = set_find_column(set, request.name);
+    const int known = particle_set_find_column(set, request.name);
     if (known) {
         return known;
     }
@@ -64,6 +64,17 @@ int particle_set_add_column(ParticleSet *set, ColumnRequest request) {
                      (ColumnProduct){request.name, request.dimensions, request.components, false});
     }
     return word;
+}
+
+void particle_set_kick_whole(ParticleSet *set) {
+    set->kicked_whole = true;
+}
+
+void particle_set_make_grains(ParticleSet *set, const Surface *walls, int wall_count) {
+    set->kicked_whole = true;
+    set->grains = true;
+    set->walls = walls;
+    set->wall_count = wall_count;
 }
 
 static int64_t count_for_output(void *owner) {
@@ -121,7 +132,7 @@ static Word *make_records(const ParticleSet *set, int64_t *count) {
     int word_of[ROW_VALUES] = {0};
     for (int i = ROW_VELOCITY; i < ROW_VALUES; i++) {
         word_of[i] = i <= ROW_MASS ? WORD_VELOCITY + i - ROW_VELOCITY
-                                   : set_find_column(set, row_value_names[i]);
+                                   : particle_set_find_column(set, row_value_names[i]);
     }
     return source_records(&set->source, set->words, word_of, count);
 }

@@ -16,6 +16,10 @@ struct ParticleSet {
     // What modules have asked for. A column's handle is its first word.
     int words;
     ColumnRequest requests[MOST_WORDS]; // by handle
+    bool kicked_whole;
+    bool grains;
+    const Surface *walls;
+    int wall_count;
 
     // What snapshots get.
     int product; // its place in the catalogue
@@ -40,6 +44,3 @@ void set_list_state(ParticleSet *set, SavedState *state);
 
 // Makes a small set's particles and discards them, so that --check finds bad values. Collective.
 void set_rehearse(const ParticleSet *set);
-
-// A column's handle, or 0 if the set has none of that name.
-int set_find_column(const ParticleSet *set, const char *name);

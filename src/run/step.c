@@ -27,6 +27,7 @@ static void take_step(const World *world) {
     Feedback *feedback = world_find(world, &feedback_module);
     Gravity *gravity = world_find(world, &gravity_module);
 
+    STAGE("kick", particles_kick_whole, particles)
     STAGE("drift", particles_kick_drift, particles)
     STAGE("sort", particles_sort, particles)
     STAGE("gravity", gravity_pull_gas, gravity)

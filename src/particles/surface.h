@@ -1,0 +1,70 @@
+// The shape of a wall, as a signed distance that is positive where the grains are.
+#pragma once
+
+#include "formula/field.h"
+
+typedef enum { SURFACE_PLANE, SURFACE_SPHERE, SURFACE_CYLINDER, SURFACE_FORMULA } SurfaceKind;
+
+typedef struct {
+    SurfaceKind kind;
+    double point[3];     // on the plane or the cylinder's axis, or the sphere's centre
+    double direction[3]; // unit: the plane's normal or the cylinder's axis; zero for a sphere
+    double radius;
+    double side; // 1 with the grains outside a sphere or cylinder, -1 with them inside
+    Field formula;
+} Surface;
+
+KERNEL_FUNCTION double dot_product(const double a[3], const double b[3]) {
+    return multiply_add(a[2], b[2], multiply_add(a[1], b[1], a[0] * b[0]));
+}
+
+// A formula is divided by its slope, so it need be a true distance only to first order. Its
+// gradient is taken across 1e-4 of `scale`, the grain's radius.
+KERNEL_SUBROUTINE double formula_distance(const Field *formula, const double position[3],
+                                          double scale, double normal[3]) {
+    FieldPoint point = {{position[0], position[1], position[2]}};
+    const double value = field_evaluate(formula, &point);
+    for (int axis = 0; axis < 3; axis++) {
+        const double behind = position[axis] - 0.5e-4 * scale;
+        const double ahead = position[axis] + 0.5e-4 * scale;
+        point.position[axis] = behind;
+        const double before = field_evaluate(formula, &point);
+        point.position[axis] = ahead;
+        normal[axis] = (field_evaluate(formula, &point) - before) / (ahead - behind);
+        point.position[axis] = position[axis];
+    }
+    const double slope = sqrt(dot_product(normal, normal));
+    for (int axis = 0; axis < 3; axis++) {
+        normal[axis] = slope > 0 ? normal[axis] / slope : 0;
+    }
+    return slope == 0 ? copysign(INFINITY, value) : value / slope;
+}
+
+// `normal` points to the grains' side. Where no direction is the nearest, as on a cylinder's axis,
+// it is zero.
+KERNEL_FUNCTION double surface_distance(const Surface *surface, const double position[3],
+                                        double scale, double normal[3]) {
+    if (surface->kind == SURFACE_FORMULA) {
+        return formula_distance(&surface->formula, position, scale, normal);
+    }
+    double away[3];
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        away[axis] = position[axis] - surface->point[axis];
+        normal[axis] = surface->direction[axis];
+    }
+    const double along = dot_product(away, surface->direction);
+    if (surface->kind == SURFACE_PLANE) {
+        return along;
+    }
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        away[axis] -= along * surface->direction[axis];
+    }
+    const double distance = sqrt(dot_product(away, away));
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        normal[axis] = distance > 0 ? surface->side * away[axis] / distance : 0;
+    }
+    return surface->side * (distance - surface->radius);
+}
