@@ -15,7 +15,25 @@
 enum { SNIFFED_BYTES = 512 };
 
 const char *const row_value_names[ROW_VALUES] = {
-    "x", "y", "z", "vx", "vy", "vz", "mass", "birth_time", "radius", "initial_mass"};
+    "x",          "y",      "z",      "vx",     "vy",     "vz",          "mass",
+    "birth_time", "spin_x", "spin_y", "spin_z", "radius", "initial_mass"};
+
+const RowColumn row_columns[] = {{"position", ROW_POSITION, 3, {.length = 1}},
+                                 {"velocity", ROW_VELOCITY, 3, {.length = 1, .time = -1}},
+                                 {"mass", ROW_MASS, 1, {.mass = 1}},
+                                 {"birth_time", ROW_BIRTH_TIME, 1, {.time = 1}},
+                                 {"initial_mass", ROW_INITIAL_MASS, 1, {.mass = 1}},
+                                 {"radius", ROW_RADIUS, 1, {.length = 1}},
+                                 {"spin", ROW_SPIN, 3, {.time = -1}},
+                                 {0}};
+
+const RowColumn *row_column_of(int value) {
+    const RowColumn *column = row_columns;
+    while (value < column->first || value >= column->first + column->components) {
+        column++;
+    }
+    return column;
+}
 
 static const Key unit_keys[] = {
     {"length", KEY_NUMBER, .range = RANGE_POSITIVE, .help = "such as kpc"},
@@ -62,6 +80,7 @@ void particle_file_set_scales(ParticleFile *file, double length, double mass, do
     for (int axis = 0; axis < 3; axis++) {
         file->scale[ROW_POSITION + axis] = length;
         file->scale[ROW_VELOCITY + axis] = velocity;
+        file->scale[ROW_SPIN + axis] = 1 / time;
     }
     file->scale[ROW_MASS] = mass;
     file->scale[ROW_BIRTH_TIME] = time;

@@ -8,6 +8,18 @@
 // As a CSV header spells them.
 extern const char *const row_value_names[ROW_VALUES];
 
+// The values of a row, grouped as input keys and snapshots name them.
+typedef struct {
+    const char *name;
+    int first;
+    int components;
+    Dimensions dimensions;
+} RowColumn;
+
+// Ends with {0}. Every set has the columns up to the mass, and the others where they are given.
+extern const RowColumn row_columns[];
+const RowColumn *row_column_of(int value);
+
 // The keys of `file` when it is a map.
 extern const Key particle_file_keys[];
 

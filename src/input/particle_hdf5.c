@@ -8,7 +8,7 @@
 enum { BATCH_ROWS = 1 << 16 };
 
 static int components_of(int value) {
-    return value < ROW_MASS ? 3 : 1;
+    return row_column_of(value)->components;
 }
 
 static Hdf5Shape shape_of(int64_t rows, int components) {

@@ -8,7 +8,8 @@ enum {
     ROW_VELOCITY = ROW_POSITION + 3,
     ROW_MASS = ROW_VELOCITY + 3,
     ROW_BIRTH_TIME,
-    ROW_RADIUS,
+    ROW_SPIN,
+    ROW_RADIUS = ROW_SPIN + 3,
     ROW_INITIAL_MASS, // of a star, before it lost any
     ROW_VALUES
 };

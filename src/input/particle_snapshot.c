@@ -77,8 +77,8 @@ void particle_snapshot_read(ParticleFile *file, Hdf5Reader *reader) {
         .id = "id",
         .value = {[ROW_POSITION] = "position", [ROW_VELOCITY] = "velocity", [ROW_MASS] = "mass"},
         .epoch = header.time};
-    for (int i = ROW_MASS + 1; i < ROW_VALUES; i++) {
-        group.value[i] = particle_group_optional(reader, name, row_value_names[i]);
+    for (const RowColumn *column = row_column_of(ROW_MASS) + 1; column->name; column++) {
+        group.value[column->first] = particle_group_optional(reader, name, column->name);
     }
     int64_t first;
     int64_t end;

@@ -12,7 +12,7 @@ static const Key item_keys[] = {
     {"id", KEY_INTEGER, .range = RANGE_NOT_NEGATIVE, .help = "unique over all sets"},
     {"birth_time", KEY_NUMBER, .help = "default: the set's"},
     {"radius", KEY_NUMBER, .range = RANGE_NOT_NEGATIVE, .help = "default: the set's"},
-    {"spin", KEY_PLANNED, .help = "angular velocity"},
+    {"spin", KEY_NUMBER, SHAPE_TRIPLE, .help = "default: the set's"},
     {"dipole", KEY_PLANNED, .help = "magnetic moment"},
     {0}};
 
@@ -56,7 +56,7 @@ static const Key set_keys[] = {
     {"velocity", KEY_FIELD, SHAPE_TRIPLE, .help = "default: the source's, else 0"},
     {"birth_time", KEY_FIELD, .help = "of a star; default: the source's, else 0"},
     {"radius", KEY_FIELD, .help = "of each particle"},
-    {"spin", KEY_PLANNED, .help = "angular velocity"},
+    {"spin", KEY_FIELD, SHAPE_TRIPLE, .help = "angular velocity; default: the source's, else 0"},
     {"dipole", KEY_PLANNED, .help = "magnetic moment"},
     {"material", KEY_TEXT, .help = "its name in contacts.pairs; default: the set's name"},
     {0}};

@@ -90,8 +90,16 @@ static void measure_history(void *owner, double *values) {
     const ParticleSet *set = owner;
     const Store *store = set->store;
     exact_sums_clear(set->totals, TOTALS);
-    set_add_totals(divide_up(store->tiles.slots, SLOTS_IN_BATCH),
-                   &(TotalArgs){store_view(store), set->totals});
+    TotalArgs args = {store_view(store), set->totals};
+    const int radius = particle_set_find_column(set, "radius");
+    const int spin = particle_set_find_column(set, "spin");
+    if (radius && spin) {
+        args.radius = particle_set_column(set, radius, 0);
+        for (int axis = 0; axis < 3; axis++) {
+            args.spin[axis] = particle_set_column(set, spin, axis);
+        }
+    }
+    set_add_totals(divide_up(store->tiles.slots, SLOTS_IN_BATCH), &args);
     int64_t counts[2] = {store->total, store->left_count};
     ranks_sum(counts, 2);
     values[0] = (double)counts[0];
@@ -117,22 +125,24 @@ void set_create(ParticleSet *set, World *world, Source source) {
     offer_column(set, WORD_OFFSET, (ColumnProduct){"position", {.length = 1}, 3});
     offer_column(set, WORD_VELOCITY, (ColumnProduct){"velocity", {.length = 1, .time = -1}, 3});
     offer_column(set, WORD_MASS, (ColumnProduct){"mass", {.mass = 1}, 1});
-    if (source.gives[ROW_BIRTH_TIME]) {
-        particle_set_add_column(set, (ColumnRequest){"birth_time", {.time = 1}, 1});
-    }
-    if (source.gives[ROW_INITIAL_MASS]) {
-        particle_set_add_column(set, (ColumnRequest){"initial_mass", {.mass = 1}, 1});
-    }
-    if (source.gives[ROW_RADIUS]) {
-        particle_set_add_column(set, (ColumnRequest){"radius", {.length = 1}, 1});
+    for (const RowColumn *column = row_column_of(ROW_MASS) + 1; column->name; column++) {
+        if (memchr(&source.gives[column->first], true, (size_t)column->components)) {
+            particle_set_add_column(
+                set, (ColumnRequest){column->name, column->dimensions, column->components});
+        }
     }
 }
 
 static Word *make_records(const ParticleSet *set, int64_t *count) {
     int word_of[ROW_VALUES] = {0};
     for (int i = ROW_VELOCITY; i < ROW_VALUES; i++) {
-        word_of[i] = i <= ROW_MASS ? WORD_VELOCITY + i - ROW_VELOCITY
-                                   : particle_set_find_column(set, row_value_names[i]);
+        const RowColumn *column = row_column_of(i);
+        const int word = particle_set_find_column(set, column->name);
+        if (i <= ROW_MASS) {
+            word_of[i] = WORD_VELOCITY + i - ROW_VELOCITY;
+        } else if (word) {
+            word_of[i] = word + i - column->first;
+        }
     }
     return source_records(&set->source, set->words, word_of, count);
 }

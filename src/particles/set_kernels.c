@@ -46,6 +46,11 @@ KERNEL_FUNCTION void add_totals(const TotalArgs *args, int64_t item) {
             const double velocity = view->velocity[axis][slot];
             terms[TOTAL_MOMENTUM + axis] = terms[TOTAL_MASS] * velocity;
             terms[TOTAL_KINETIC] += 0.5 * terms[TOTAL_MOMENTUM + axis] * velocity;
+            if (args->radius) {
+                // A solid sphere's moment of inertia is 0.4 m r^2.
+                const double rim_speed = args->radius[slot] * args->spin[axis][slot];
+                terms[TOTAL_KINETIC] += 0.2 * terms[TOTAL_MASS] * rim_speed * rim_speed;
+            }
         }
         UNROLL
         for (int total = 0; total < TOTALS; total++) {

@@ -27,6 +27,8 @@ enum { SLOTS_IN_BATCH = 64 };
 typedef struct {
     ParticleView view;
     ExactSum *totals;
+    const double *radius; // NULL unless the set has both this and a spin
+    const double *spin[3];
 } TotalArgs;
 
 void set_add_totals(int64_t count, const TotalArgs *args);

@@ -32,14 +32,15 @@ static void find_source(Source *source) {
     }
 }
 
-// The key that sets a value, or NULL.
+const Input *source_value_node(const Input *map, int value) {
+    const RowColumn *column = row_column_of(value);
+    const Input *node = input_get(map, column->name);
+    return node && column->components > 1 ? input_item(node, value - column->first) : node;
+}
+
 static const Input *field_node(const Source *source, int which) {
-    if (which >= ROW_MASS) {
-        return input_get(source->entry,
-                         which == FIELD_DENSITY ? "density" : row_value_names[which]);
-    }
-    const Input *velocity = input_get(source->entry, "velocity");
-    return velocity ? input_item(velocity, which - ROW_VELOCITY) : NULL;
+    return which == FIELD_DENSITY ? input_get(source->entry, "density")
+                                  : source_value_node(source->entry, which);
 }
 
 static void read_fields(Source *source) {

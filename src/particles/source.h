@@ -33,6 +33,9 @@ Source source_create(const World *world, const Input *entry, GivenIds *given);
 Word *source_records(const Source *source, int words, const int word_of[ROW_VALUES],
                      int64_t *count);
 
+// The node of a set or of a list's item that gives one of a row's values, or NULL.
+const Input *source_value_node(const Input *map, int value);
+
 // From source_rows.c, for a list or a file: what source_create does, and this rank's rows in host
 // memory.
 void source_survey_rows(Source *source, GivenIds *given);

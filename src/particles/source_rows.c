@@ -11,15 +11,8 @@
 
 static ParticleRow row_of_item(const Input *item) {
     ParticleRow row = particle_row_blank();
-    const Input *velocity = input_get(item, "velocity");
-    for (int axis = 0; axis < 3; axis++) {
-        row.value[axis] = input_number(input_item(input_get(item, "position"), axis));
-        if (velocity) {
-            row.value[ROW_VELOCITY + axis] = input_number(input_item(velocity, axis));
-        }
-    }
-    for (int i = ROW_MASS; i < ROW_VALUES; i++) {
-        const Input *value = input_get(item, row_value_names[i]);
+    for (int i = 0; i < ROW_VALUES; i++) {
+        const Input *value = source_value_node(item, i);
         if (value) {
             row.value[i] = input_number(value);
         }

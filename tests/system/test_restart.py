@@ -1,4 +1,9 @@
-"""A run that is stopped and restarted equals the unbroken one."""
+"""A run that is stopped and restarted equals the unbroken one.
+
+Every file in inputs/ is run, shrunk to about 24 cells a side and 300 particles a set. Where that
+will not do, as for a lattice or for grains, whose size ties them to the cells, give the file an
+entry in SMALLER: its overrides are then all that shrinks it.
+"""
 
 import re
 import shutil
@@ -11,6 +16,11 @@ from budgets import assert_budgets_close
 from harness import INPUTS, assert_same_bits
 
 STARBURST = INPUTS / "starburst.yaml"
+
+# By the stem of the file, such as "silo": ["particles.grains.random.count=300"]. The grid must keep
+# three tiles along some axis.
+SMALLER = {}
+MOST_PARTICLES = 20_000
 
 # Every kind of saved state changes: stars leave the box, and the pull varies with time.
 BUSY = [
@@ -39,9 +49,10 @@ def assert_same_files(one, other):
 
 
 def reduced(starsilt, path):
-    """Overrides that shrink any input to about 24 cells a side and 300 particles a set."""
-    document = yaml.safe_load(path.read_text())
     overrides = ["output={history: {every_steps: 2}}"]
+    if path.stem in SMALLER:
+        return overrides + SMALLER[path.stem]
+    document = yaml.safe_load(path.read_text())
     for name, entry in document.get("particles", {}).items():
         overrides += [
             f"particles.{name}.{key}.count=300" for key in ("plummer", "random") if key in entry
@@ -55,6 +66,8 @@ def reduced(starsilt, path):
 def test_every_input_restarts_on_other_ranks_with_the_same_bits(starsilt, path):
     small = reduced(starsilt, path)
     unbroken = starsilt(path, *small, "time.steps=7")
+    sizes = [len(ids) for name, ids in unbroken.snapshot(0).items() if name.endswith("/id")]
+    assert sum(sizes) <= MOST_PARTICLES, "shrink this input with an entry in SMALLER"
     first = starsilt(path, *small, "time.steps=3", "output.checkpoints={}", ranks=3)
     assert first.checkpoints == [3]
     second = starsilt(
