@@ -186,6 +186,12 @@ void halo_begin(Halo *halo, void *field) {
     run_moves(&halo->local, field, field);
 }
 
+static void receive_messages(Halo *halo) {
+    MPI_Waitall(halo->requests.count, halo->requests.requests, MPI_STATUSES_IGNORE);
+    halo->requests.count = 0;
+    device->upload_beside(halo->incoming, halo->incoming_host, (size_t)halo->bytes);
+}
+
 void halo_finish(Halo *halo, void *field) {
     if (!halo_is_remote(halo)) {
         return;
@@ -193,8 +199,27 @@ void halo_finish(Halo *halo, void *field) {
     if (device_is_gpu()) {
         post_messages(halo);
     }
-    MPI_Waitall(halo->requests.count, halo->requests.requests, MPI_STATUSES_IGNORE);
-    halo->requests.count = 0;
-    device->upload_beside(halo->incoming, halo->incoming_host, (size_t)halo->bytes);
+    receive_messages(halo);
     run_moves(&halo->unpack, field, halo->incoming);
+}
+
+static void run_backwards(Moves moves, bool adding, void *to, const void *from) {
+    for (int i = 0; i < moves.count; i++) {
+        const Patch source = moves.moves[i].to;
+        moves.moves[i].to = moves.moves[i].from;
+        moves.moves[i].from = source;
+    }
+    moves.adding = adding;
+    run_moves(&moves, to, from);
+}
+
+void halo_add(Halo *halo, int64_t *field) {
+    run_backwards(halo->local, true, field, field);
+    if (halo_is_remote(halo)) {
+        run_backwards(halo->unpack, false, halo->outgoing, field);
+        device->download_begin(halo->outgoing_host, halo->outgoing, (size_t)halo->bytes);
+        post_messages(halo);
+        receive_messages(halo);
+        run_backwards(halo->pack, true, field, halo->incoming);
+    }
 }

@@ -1,5 +1,5 @@
 // Copies a field's ghost cells from the bricks that own them, across periodic faces too. Ghost
-// cells beyond other faces are left alone.
+// cells beyond other faces are left alone. Sums of integers can go the other way.
 #pragma once
 
 #include "core/decomposition.h"
@@ -25,3 +25,7 @@ bool halo_is_remote(const Halo *halo);
 // no others run while the messages travel. One exchange is under way at a time. Collective.
 void halo_begin(Halo *halo, void *field);
 void halo_finish(Halo *halo, void *field);
+
+// Adds what the ghost cells hold to the cells that they stand for, and leaves them as they are.
+// Collective.
+void halo_add(Halo *halo, int64_t *field);

@@ -17,7 +17,12 @@ KERNEL_FUNCTION void move_cell(const Moves *all, int64_t item) {
     int64_t from = move->from.start + i + j * move->from.row + k * move->from.plane;
     int64_t to = move->to.start + i + j * move->to.row + k * move->to.plane;
     for (int component = 0; component < all->components; component++) {
-        if (all->item_bytes == 1) {
+        if (all->adding) {
+            const int64_t amount = ((const int64_t *)all->from)[from];
+            if (amount != 0) {
+                atomic_add(&((int64_t *)all->to)[to], amount);
+            }
+        } else if (all->item_bytes == 1) {
             ((uint8_t *)all->to)[to] = ((const uint8_t *)all->from)[from];
         } else {
             ((double *)all->to)[to] = ((const double *)all->from)[from];

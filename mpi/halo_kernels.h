@@ -1,4 +1,4 @@
-// Copies up to 26 boxes of cells between two arrays in one launch.
+// Copies up to 26 boxes of cells between two arrays in one launch, or adds them.
 #pragma once
 
 #include "core/portable.h"
@@ -25,6 +25,7 @@ typedef struct {
     void *to;
     int components;
     int item_bytes;
+    bool adding; // int64_t items, to boxes that may overlap
     int count;
     int64_t cells;
     Move moves[MOST_NEIGHBOURS];

@@ -7,7 +7,7 @@
 #include "gas/gas.h"
 #include "input/input.h"
 #include "mpi/ranks.h"
-#include "particles/particles.h"
+#include "particles/named.h"
 
 #include <stdlib.h>
 
@@ -112,21 +112,6 @@ static void measure(void *owner, double *values) {
     ranks_total(((const Feedback *)owner)->tallies, FEEDBACK_TALLIES, values);
 }
 
-static ParticleSet *find_stars(const World *world, const Input *node) {
-    const Particles *particles = world_find(world, &particles_module);
-    ParticleSet *stars = particles ? particles_find(particles, input_text(node)) : NULL;
-    if (!stars) {
-        const int count = particles ? particles_set_count(particles) : 0;
-        const char **names = host_allocate(count, sizeof *names);
-        for (int i = 0; i < count; i++) {
-            names[i] = particle_set_name(particles_set(particles, i));
-        }
-        input_fail(node, "there is no particle set \"%s\"%s", input_text(node),
-                   suggest_ending(input_text(node), names, count));
-    }
-    return stars;
-}
-
 static double amount(const Input *section, const char *key, const Units *units, double usual) {
     if (input_get(section, key)) {
         return input_number(input_get(section, key));
@@ -196,7 +181,7 @@ static void *feedback_create(World *world, const Input *section) {
     if (!gas) {
         input_fail(section, "needs the section `gas`");
     }
-    ParticleSet *stars = find_stars(world, input_get(section, "particles"));
+    ParticleSet *stars = particles_named(world, input_get(section, "particles"));
     const EventRules rules = read_rules(section, &world->units);
     check_grid(world, section, &rules);
     Feedback *feedback = host_allocate(1, sizeof *feedback);

@@ -3,6 +3,7 @@
 
 #include "core/device.h"
 #include "core/memory.h"
+#include "drag/drag.h"
 #include "feedback/feedback.h"
 #include "gas/gas.h"
 #include "gravity/gravity.h"
@@ -18,15 +19,15 @@
 
 // Each may use those before it.
 static const Module *const modules[] = {&gas_module, &particles_module, &feedback_module,
-                                        &gravity_module};
+                                        &drag_module, &gravity_module};
 
 static const Key name_key = {"name", KEY_TEXT,
                              .help = "the prefix of the output files; by default the file's stem"};
 
 static const Key planned[] = {
-    {"dipoles", KEY_PLANNED},  {"thermostat", KEY_PLANNED}, {"star_formation", KEY_PLANNED},
-    {"contacts", KEY_PLANNED}, {"drag", KEY_PLANNED},       {"species", KEY_PLANNED},
-    {"flow", KEY_PLANNED},     {"reactions", KEY_PLANNED},
+    {"dipoles", KEY_PLANNED},   {"thermostat", KEY_PLANNED}, {"star_formation", KEY_PLANNED},
+    {"contacts", KEY_PLANNED},  {"species", KEY_PLANNED},    {"flow", KEY_PLANNED},
+    {"reactions", KEY_PLANNED},
 };
 
 enum { SECTIONS = LENGTH_OF(modules) + 4 + LENGTH_OF(planned) };

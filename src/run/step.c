@@ -1,6 +1,7 @@
 // The order of a step, and the loop around it.
 #include "core/exact_sum.h"
 #include "core/timer.h"
+#include "drag/drag.h"
 #include "feedback/feedback.h"
 #include "gas/gas.h"
 #include "gravity/gravity.h"
@@ -25,13 +26,16 @@ static void take_step(const World *world) {
     Gas *gas = world_find(world, &gas_module);
     Particles *particles = world_find(world, &particles_module);
     Feedback *feedback = world_find(world, &feedback_module);
+    Drag *drag = world_find(world, &drag_module);
     Gravity *gravity = world_find(world, &gravity_module);
 
     STAGE("kick", particles_kick_whole, particles)
+    STAGE("drag", drag_exchange, drag)
     STAGE("drift", particles_kick_drift, particles)
     STAGE("sort", particles_sort, particles)
     STAGE("gravity", gravity_pull_gas, gravity)
     STAGE("gas", gas_advance, gas)
+    STAGE("drag", drag_heat_gas, drag)
     STAGE("feedback", feedback_explode, feedback)
     STAGE("gravity", gravity_accelerate, gravity)
     STAGE("kick", particles_kick, particles)

@@ -14,6 +14,7 @@ def budget_errors(history):
     gained_mass = column("injected_mass") + history["gas_floored_mass"] - history["gas_left_mass"]
     gained_energy = (
         column("injected_energy")
+        + column("drag_energy")
         + history["gas_gravity_work"]
         + history["gas_floored_energy"]
         - history["gas_cooled"]

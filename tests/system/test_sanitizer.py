@@ -14,6 +14,13 @@ BURST = [
 CASES = {
     "starburst": BURST,
     "variants": [*BURST, "gravity.mutual=direct", "feedback.stencil=sphere", "gas.fused=false"],
+    "drag": [
+        INPUTS / "dusty_shock.yaml",
+        "domain.cells=[48,16,1]",
+        "particles.dust.random.count=1000",
+        "time={steps: 3}",
+        "output={}",
+    ],
     "mending": [ROUGH, "gas.floors.pressure=100"],
     "wave": [INPUTS / "bench/gas.yaml", "domain.cells=[32,32,16]", "time.steps=2"],
     "sort": [

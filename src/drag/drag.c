@@ -1,0 +1,192 @@
+// The drag module: its input, its memory and its tallies.
+#include "core/memory.h"
+#include "drag/grain_kernels.h"
+#include "drag/instance.h"
+#include "gas/step.h"
+#include "mpi/ranks.h"
+#include "particles/named.h"
+
+#include <stdlib.h>
+
+static const Key law_keys[] = {
+    {"stopping_time", KEY_NUMBER, .required = true, .range = RANGE_POSITIVE,
+     .help = "the same for every grain"},
+    {0},
+};
+
+static const Key drag_keys[] = {
+    {"particles", KEY_TEXT, SHAPE_LIST, .required = true, .help = "the sets that feel the gas"},
+    {"law", KEY_CHOICE, .required = true, .choices = "epstein sphere", .keys = law_keys,
+     .help = "epstein for grains below the mean free path, sphere above it, or {stopping_time: T}"},
+    {"viscosity", KEY_NUMBER, .range = RANGE_POSITIVE, .help = "kinematic; for the law sphere"},
+    {"grain_density", KEY_NUMBER, .range = RANGE_POSITIVE,
+     .help = "of the solid, which makes a particle a swarm of grains; default: mass over volume"},
+    {0},
+};
+
+static const Key drag_section = {"drag", KEY_SECTION, .keys = drag_keys,
+                                 .help = "two-way drag between particles and the gas"};
+
+static const char *const columns[DRAG_TALLIES] = {"energy", "heat"};
+
+static const HaloShape halo_shapes[DRAG_HALOS] = {
+    [HALO_OF_GAS] = {GAS_GHOSTS, GAS_VARIABLES, sizeof(double)},
+    [HALO_OF_SUMS] = {1, PLANES, sizeof(CellWord)},
+    [HALO_OF_TARGETS] = {1, 3, sizeof(CellWord)},
+    [HALO_OF_HEAT] = {1, 1, sizeof(CellWord)},
+};
+
+static DragLaw read_law(const Input *section) {
+    const Input *node = input_get(section, "law");
+    const Input *viscosity = input_get(section, "viscosity");
+    const Input *grain_density = input_get(section, "grain_density");
+    const LawKind kind = (LawKind)input_choice(node);
+    if (kind == LAW_SPHERE && !viscosity) {
+        input_fail(node, "sphere needs drag.viscosity, the gas's kinematic viscosity");
+    }
+    if (kind != LAW_SPHERE && viscosity) {
+        input_fail(viscosity, "has no effect unless drag.law is sphere; remove it");
+    }
+    if (kind == LAW_STOPPING_TIME && grain_density) {
+        input_fail(grain_density, "has no effect with a fixed stopping time; remove it");
+    }
+    return (DragLaw){kind, input_number(input_get(node, "stopping_time")), input_number(viscosity),
+                     input_number(grain_density)};
+}
+
+static void read_sets(Drag *drag, const Input *list) {
+    drag->set_count = input_count(list);
+    if (drag->set_count == 0) {
+        input_fail(list, "names no particle set");
+    }
+    drag->sets = host_allocate(drag->set_count, sizeof *drag->sets);
+    for (int i = 0; i < drag->set_count; i++) {
+        const Input *node = input_item(list, i);
+        ParticleSet *set = particles_named(drag->world, node);
+        for (int earlier = 0; earlier < i; earlier++) {
+            if (drag->sets[earlier].set == set) {
+                input_fail(node, "names the set \"%s\" twice", input_text(node));
+            }
+        }
+        if (drag->law.kind != LAW_STOPPING_TIME && !particle_set_find_column(set, "radius")) {
+            input_fail(node,
+                       "this law needs the grains' sizes; set particles.%s.radius, or use "
+                       "law: {stopping_time: T}",
+                       input_text(node));
+        }
+        particle_set_kick_whole(set);
+        drag->sets[i] = (DraggedSet){set, node};
+    }
+}
+
+static void measure_tallies(void *owner, double *values) {
+    const Drag *drag = owner;
+    ranks_total(drag->cells.tallies, DRAG_TALLIES, values);
+    for (int tally = 0; tally < DRAG_TALLIES; tally++) {
+        values[tally] *= grid_cell_volume(&drag->world->grid);
+    }
+}
+
+static void *drag_create(World *world, const Input *section) {
+    Gas *gas = world_find(world, &gas_module);
+    if (!gas) {
+        input_fail(section, "needs the section `gas`");
+    }
+    Drag *drag = host_allocate(1, sizeof *drag);
+    *drag = (Drag){world, gas, read_law(section)};
+    read_sets(drag, input_get(section, "particles"));
+    catalog_add_history(&world->catalog,
+                        (HistoryProduct){"drag_", columns, DRAG_TALLIES, measure_tallies, drag});
+    return drag;
+}
+
+static int64_t drag_memory_needed(const void *self) {
+    const Drag *drag = self;
+    const Grid *grid = &drag->world->grid;
+    const Decomposition *decomposition = &drag->world->decomposition;
+    const int *ranks = decomposition->ranks;
+    const Box cells = grid_widen(grid, decomposition_largest_brick(decomposition), 1);
+    int64_t bytes = box_volume(cells) * PLANES * (int64_t)sizeof(CellWord);
+    for (int i = 0; i < DRAG_HALOS; i++) {
+        bytes += halo_memory_needed(grid, decomposition, halo_shapes[i]);
+    }
+    for (int i = 0; i < drag->set_count; i++) {
+        const int64_t share =
+            divide_up(particle_set_expected(drag->sets[i].set), ranks[0] * ranks[1] * ranks[2]);
+        bytes += 2 * share * (int64_t)sizeof(double); // with room for the empty slots
+    }
+    return bytes;
+}
+
+static void drag_start(void *self) {
+    Drag *drag = self;
+    const Grid *grid = &drag->world->grid;
+    const Layout layout = box_layout(grid_widen(grid, grid->brick, 1));
+    drag->cells.coupling =
+        (Coupling){.grid = *grid,
+                   .words = device_allocate(PLANES * layout.size, sizeof(CellWord)),
+                   .layout = layout};
+    drag->cells.tallies = exact_sums_create(DRAG_TALLIES);
+    drag->maxima = device_allocate(MAXIMA, sizeof *drag->maxima);
+    for (int i = 0; i < DRAG_HALOS; i++) {
+        drag->halos[i] = halo_create(grid, &drag->world->decomposition, halo_shapes[i]);
+    }
+}
+
+static void refuse_zero(const Drag *drag, const DraggedSet *dragged, const double *values,
+                        const char *name, const char *remedy) {
+    const ZeroSearch search = {particle_set_view(dragged->set), values, drag->maxima};
+    uint64_t found = 0;
+    device_fill(search.found, 0, 1, sizeof found);
+    drag_find_zero(search.view.slots, &search);
+    device_download(&found, search.found, 1, sizeof found);
+    ranks_maximum(&found, 1);
+    if (found) {
+        input_fail(dragged->node, "particle %lu has %s 0, which gives no stopping time; %s", ~found,
+                   name, remedy);
+    }
+}
+
+// The first review is the earliest that a restarted run has its particles.
+static StepLimit drag_review(void *self) {
+    Drag *drag = self;
+    const bool checking = !drag->sizes_checked && drag->law.kind != LAW_STOPPING_TIME;
+    for (int i = 0; checking && i < drag->set_count; i++) {
+        const DraggedSet *dragged = &drag->sets[i];
+        const int radius = particle_set_find_column(dragged->set, "radius");
+        refuse_zero(drag, dragged, particle_set_column(dragged->set, radius, 0), "radius",
+                    "give it a size");
+        if (drag->law.grain_density == 0) {
+            refuse_zero(drag, dragged, particle_set_view(dragged->set).mass, "mass",
+                        "give it a mass, or set drag.grain_density");
+        }
+    }
+    drag->sizes_checked = true;
+    return (StepLimit){INFINITY, INFINITY, "drag"};
+}
+
+static void drag_list_state(void *self, SavedState *state) {
+    Drag *drag = self;
+    for (int tally = 0; tally < DRAG_TALLIES; tally++) {
+        saved_add(state, (Saved){SAVED_SUM, &drag->cells.tallies[tally]}, "drag/%s",
+                  columns[tally]);
+    }
+}
+
+static void drag_destroy(void *self) {
+    Drag *drag = self;
+    for (int i = 0; i < DRAG_HALOS; i++) {
+        halo_destroy(drag->halos[i]);
+    }
+    for (int i = 0; i < drag->set_count; i++) {
+        device_buffer_release(&drag->sets[i].k);
+    }
+    device_release(drag->cells.coupling.words);
+    device_release(drag->maxima);
+    exact_sums_destroy(drag->cells.tallies);
+    free(drag->sets);
+    free(drag);
+}
+
+const Module drag_module = {"drag",     &drag_section, drag_create,  drag_memory_needed,
+                            drag_start, drag_review,   drag_destroy, drag_list_state};

@@ -1,0 +1,83 @@
+// One step of drag: the passes over grains and cells, and the messages between them.
+#include "drag/grain_kernels.h"
+#include "drag/instance.h"
+#include "mpi/ranks.h"
+
+static GrainPass pass_over(const Drag *drag, DraggedSet *dragged) {
+    const ParticleSet *set = dragged->set;
+    const int radius = particle_set_find_column(set, "radius");
+    const int acceleration = particle_set_find_column(set, "acceleration");
+    GrainPass pass = {.coupling = drag->cells.coupling,
+                      .law = drag->law,
+                      .dt = drag->world->clock.dt,
+                      .view = particle_set_view(set),
+                      .radius = radius ? particle_set_column(set, radius, 0) : NULL,
+                      .maxima = drag->maxima};
+    pass.k = device_reserve(&dragged->k, pass.view.slots, sizeof *pass.k);
+    for (int axis = 0; axis < 3 && acceleration; axis++) {
+        pass.acceleration[axis] = particle_set_column(set, acceleration, axis);
+    }
+    return pass;
+}
+
+static void for_all_grains(const Drag *drag, void (*kernel)(int64_t, const GrainPass *)) {
+    for (int i = 0; i < drag->set_count; i++) {
+        const GrainPass pass = pass_over(drag, &drag->sets[i]);
+        kernel(pass.view.slots, &pass);
+    }
+}
+
+// The power of two that takes `bound` to just under 2^62, or a finite one if that is next to zero.
+static double scale_for(double bound) {
+    int exponent = 0;
+    frexp(greater(bound, 0x1p-500), &exponent);
+    return ldexp(1, 62 - exponent);
+}
+
+// Sets every grain's k, and the scales at which no cell's sum can overflow.
+static FixedScales measure(const Drag *drag) {
+    const Grid *grid = &drag->world->grid;
+    device_fill(drag->maxima, 0, MAXIMA, sizeof *drag->maxima);
+    for (int i = 0; i < drag->set_count; i++) {
+        const GrainPass pass = pass_over(drag, &drag->sets[i]);
+        drag_measure_grains(pass.view.slots, &pass);
+        drag_measure_tiles(box_volume(grid_tiles(grid)), &pass);
+    }
+    uint64_t maxima[MAXIMA];
+    device_download(maxima, drag->maxima, MAXIMA, sizeof *maxima);
+    ranks_maximum(maxima, MAXIMA);
+    // Along an axis a cell has its own tile's grains, and at most half of those on either side.
+    const double terms =
+        ldexp((double)maxima[MOST_IN_TILE] * drag->set_count, grid_dimensions(grid));
+    const double coupled = terms * bits_to_double(maxima[MOST_COUPLED]);
+    const double speed = bits_to_double(maxima[MOST_SPEED]);
+    // A gap to a target is at most twice `speed`, so heat_of_part() stays below 17 a speed^2.
+    return (FixedScales){.push = scale_for(coupled * speed),
+                         .share = scale_for(terms * bits_to_double(maxima[MOST_SHARE])),
+                         .coupled = scale_for(coupled),
+                         .heat = scale_for(17 * coupled * speed * speed)};
+}
+
+static void copy_ghosts(Halo *halo, void *field) {
+    halo_begin(halo, field);
+    halo_finish(halo, field);
+}
+
+void drag_exchange(Drag *drag) {
+    Coupling *coupling = &drag->cells.coupling;
+    coupling->gas = gas_field(drag->gas);
+    device_fill(coupling->words, 0, PLANES * coupling->layout.size, sizeof(CellWord));
+    copy_ghosts(drag->halos[HALO_OF_GAS], coupling->gas.values);
+    coupling->scales = measure(drag);
+    for_all_grains(drag, drag_deposit_grains);
+    halo_add(drag->halos[HALO_OF_SUMS], &coupling->words->whole);
+    drag_solve_cells(cell_pass_items(&drag->cells), &drag->cells);
+    copy_ghosts(drag->halos[HALO_OF_TARGETS], coupling_word(coupling, PLANE_TARGET, 0));
+    for_all_grains(drag, drag_relax_grains);
+    halo_add(drag->halos[HALO_OF_HEAT], &coupling_word(coupling, PLANE_GRAIN_HEAT, 0)->whole);
+}
+
+void drag_heat_gas(Drag *drag) {
+    drag->cells.coupling.gas = gas_field(drag->gas);
+    drag_heat_cells(cell_pass_items(&drag->cells), &drag->cells);
+}
