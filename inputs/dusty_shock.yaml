@@ -1,5 +1,5 @@
 # A Mach 3 shock runs into a dense cloud that carries dust of two sizes. Fine grains go with the gas
-# into the cloud's swirling tail; coarse ones lag, and are left behind upstream of it.
+# into the cloud's tail; coarse ones lag, fall out of its front and are blown round it.
 # Units are the cloud's radius, and the density and sound speed of the still gas around it.
 name: dusty_shock
 seed: 1

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from budgets import assert_budgets_close
-from harness import assert_same_bits
+from harness import assert_same_bits, cell_centres
+from riemann import exact_density
 from scipy.integrate import solve_ivp
 from scipy.linalg import expm
 from scipy.optimize import brentq
@@ -209,6 +210,20 @@ def test_streams_that_outweigh_the_gas_heat_it_and_shorten_the_step(starsilt):
     sound = np.sqrt(10 / 9 * (0.9 + 2000))
     assert run.history["dt"][2:] == pytest.approx(0.3 / 8 / sound, rel=1e-10)
     assert_conserved(run, ["dust", "grit"])
+
+
+def test_a_tightly_coupled_shock_tube_is_that_of_a_heavier_gas(starsilt):
+    snapshot = starsilt(
+        BOX,
+        "domain={cells: [256, 1, 1], lower: [-1, 0, 0], upper: [1, 1, 1], boundary: outflow}",
+        "gas={gamma: 1.4, density: 'x < 0 ? 1 : 0.125', pressure: 'x < 0 ? 1 : 0.1'}",
+        "particles.dust={lattice: {spacing: [1/1024, 1, 1]}, mass: '(x < 0 ? 1 : 0.125)/1024'}",
+        "drag.law.stopping_time=1e-9",
+        "time={end: 0.6}",
+    ).snapshot()
+    x = cell_centres(snapshot)[0].ravel()
+    exact = exact_density(x / 0.6, (2, 0, 1), (0.25, 0, 0.1), 1.4) / 2
+    assert np.abs(snapshot["gas/density"].ravel() - exact).mean() < 0.01
 
 
 def test_no_cell_is_cooled(starsilt):
