@@ -165,6 +165,15 @@ KERNEL_FUNCTION int32_t atomic_add_32(int32_t *word, int32_t amount) {
 #endif
 }
 
+// Returns the old value. Which that is depends on the order, so no result may.
+KERNEL_FUNCTION int64_t atomic_swap(int64_t *word, int64_t value) {
+#ifdef __CUDA_ARCH__
+    return (int64_t)atomicExch((unsigned long long *)word, (unsigned long long)value);
+#else
+    return __atomic_exchange_n(word, value, __ATOMIC_RELAXED);
+#endif
+}
+
 // Returns how many threads arrived at a counter before this one, which then sees all that they had
 // written. Nobody waits.
 KERNEL_FUNCTION int32_t atomic_arrive(int32_t *counter) {

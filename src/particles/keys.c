@@ -18,11 +18,12 @@ static const Key item_keys[] = {
 
 static const Key lattice_keys[] = {
     {"spacing", KEY_NUMBER, SHAPE_PER_AXIS, .required = true, .range = RANGE_POSITIVE,
-     .help = "between sites; the first is half of it from the box's lower corner"},
+     .help = "between nearest sites; the first is half of it from the box's lower corner"},
     {"where", KEY_FIELD, .help = "the region to fill; default: the box"},
     {"jitter", KEY_NUMBER, .fallback = "0", .range = RANGE_NOT_NEGATIVE,
      .help = "the largest random displacement along each axis, a length"},
-    {"kind", KEY_CHOICE, .fallback = "cubic", .choices = "cubic", .help = "of lattice"},
+    {"kind", KEY_CHOICE, .fallback = "cubic", .choices = "cubic fcc",
+     .help = "fcc is close packing, which in two dimensions is triangular"},
     {0}};
 
 static const Key random_keys[] = {

@@ -5,6 +5,7 @@
 #include "mpi/gauges.h"
 #include "mpi/ranks.h"
 #include "particles/ids.h"
+#include "particles/pack.h"
 #include "particles/set.h"
 #include "particles/set_kernels.h"
 #include "particles/sort.h"
@@ -121,7 +122,15 @@ static void particles_start(void *self) {
     Particles *particles = self;
     particles->gauges = gauges_create(PARTICLE_GAUGES);
     for (int i = 0; i < particles->count; i++) {
-        set_start(&particles->sets[i]);
+        if (!set_needs_packing(&particles->sets[i])) {
+            set_start(&particles->sets[i]);
+        }
+    }
+    pack_grains(particles->world, particles->sets, particles->count);
+    for (int i = 0; i < particles->count; i++) {
+        if (set_needs_packing(&particles->sets[i])) {
+            set_start(&particles->sets[i]);
+        }
     }
     kick_and_measure(particles, 0);
 }

@@ -156,6 +156,8 @@ void set_rehearse(const ParticleSet *set) {
 void set_start(ParticleSet *set) {
     int64_t count = 0;
     Word *records = set->world->restarted ? NULL : make_records(set, &count);
+    free(set->source.placed);
+    set->source.placed = NULL;
     set->store = store_create(&set->world->grid, &set->world->decomposition, set->words);
     set->totals = exact_sums_create(TOTALS);
     store_inject(set->store, records, count);

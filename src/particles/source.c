@@ -141,36 +141,65 @@ static char *describe_bad(const Source *source, MakeArgs args, int64_t item) {
                        (long long)row.id, row.value[0], row.value[1], row.value[2]);
 }
 
-Word *source_records(const Source *source, int words, const int word_of[ROW_VALUES],
-                     int64_t *count) {
-    MakeArgs args = {
-        .recipe = source->recipe, .packing = cell_packing(&source->recipe.grid), .words = words};
-    memcpy(args.word_of, word_of, sizeof args.word_of);
+// Makes this rank's records of args->words words, and leaves them in `args`.
+static void make_slice(const Source *source, MakeArgs *args, int64_t *count) {
+    args->recipe = source->recipe;
+    args->packing = cell_packing(&source->recipe.grid);
     void *slice = NULL;
     if (source->recipe.kind == SOURCE_ROWS) {
         ParticleRow *rows = source_rows(source, count);
         slice = device_allocate_copy(rows, *count, sizeof *rows);
-        args.rows = slice;
+        args->rows = slice;
         free(rows);
     } else if (source->recipe.kind == SOURCE_LATTICE) {
         slice = source_lattice_sites(source, count);
-        args.sites = slice;
+        args->sites = slice;
+    } else if (source->packed) {
+        *count = source->placed_count;
+        slice = device_allocate_copy(source->placed, *count, sizeof *source->placed);
+        args->places = slice;
     } else {
         int64_t first;
         ranks_share(source->count, &first, count);
         *count -= first;
     }
-    args.first_id = source->first_id + ranks_sum_before(*count);
-    args.records = device_allocate_zeroed(*count * words, sizeof(Word));
-    args.findings = device_allocate(1, sizeof *args.findings);
-    const Findings findings = make_with_enough_headroom(source, &args, *count);
-    char *own = findings.bad ? describe_bad(source, args, (int64_t)~findings.bad) : NULL;
+    args->first_id = source->first_id + ranks_sum_before(*count);
+    args->records = device_allocate_zeroed(*count * args->words, sizeof(Word));
+    args->findings = device_allocate(1, sizeof *args->findings);
+    const Findings findings = make_with_enough_headroom(source, args, *count);
+    char *own = findings.bad ? describe_bad(source, *args, (int64_t)~findings.bad) : NULL;
     const char *problem = ranks_first_message(own, ranks_self());
     if (problem) {
         fail_together(STATUS_BAD_INPUT, "%s", problem);
     }
     free(own);
-    device_release(args.findings);
+    device_release(args->findings);
     device_release(slice);
+}
+
+Word *source_records(const Source *source, int words, const int word_of[ROW_VALUES],
+                     int64_t *count) {
+    MakeArgs args = {.words = words};
+    memcpy(args.word_of, word_of, sizeof args.word_of);
+    make_slice(source, &args, count);
     return args.records;
+}
+
+Recipe source_tried_recipe(const Source *source) {
+    if (!source->recipe.weight.code) {
+        return source->recipe;
+    }
+    MakeArgs args = {.words = BASIC_WORDS};
+    make_slice(source, &args, &(int64_t){0});
+    device_release(args.records);
+    return args.recipe;
+}
+
+// The array is full whenever its count is a power of two.
+void source_add_place(Source *source, int64_t id, const double position[3]) {
+    const int64_t count = source->placed_count++;
+    if ((count & (count - 1)) == 0) {
+        source->placed = host_resize(source->placed, 2 * count + 1, sizeof *source->placed);
+    }
+    source->placed[count] = (GrainPlace){id, {position[0], position[1], position[2]}};
 }

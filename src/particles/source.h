@@ -16,6 +16,11 @@ typedef struct {
     int64_t unnumbered;     // particles for which the input gives no id
     int64_t first_id;       // that the first of those gets; the caller sets it
     bool gives[ROW_VALUES]; // whether the source or a field sets a value
+
+    // For random grains: this rank's part of the places that pack.h found, until the set starts.
+    bool packed;
+    GrainPlace *placed;
+    int64_t placed_count;
 } Source;
 
 // This rank's part of the ids that the input gives. Start it as {0}, and free `ids`.
@@ -32,6 +37,12 @@ Source source_create(const World *world, const Input *entry, GivenIds *given);
 // caller releases from the device. `word_of` is as in MakeArgs. A bad value ends the run.
 Word *source_records(const Source *source, int words, const int word_of[ROW_VALUES],
                      int64_t *count);
+
+// The recipe of a random set, with the bound on its weight that making its particles comes to.
+Recipe source_tried_recipe(const Source *source);
+
+// Not collective.
+void source_add_place(Source *source, int64_t id, const double position[3]);
 
 // The node of a set or of a list's item that gives one of a row's values, or NULL.
 const Input *source_value_node(const Input *map, int value);

@@ -1,37 +1,23 @@
 #include "particles/source_kernels.h"
 
 #include "core/kernel.h"
-#include "core/random.h"
+#include "particles/source_draws.h"
 
-KERNEL_SUBROUTINE double evaluate(const Field *field, const double position[3], uint64_t subject) {
-    const FieldPoint point = {{position[0], position[1], position[2]}, 0, subject};
-    return field_evaluate(field, &point);
-}
-
-KERNEL_FUNCTION double middle_of(const Grid *grid, int axis) {
-    return 0.5 * (grid->lower[axis] + grid->upper[axis]);
-}
-
-// Four uniform numbers: the `turn`th such set of a subject.
-KERNEL_FUNCTION void draw_four(const Recipe *recipe, uint64_t subject, uint64_t turn,
-                               double draws[4]) {
-    const RandomPair one = random_pair(recipe->stream, subject, 2 * turn);
-    const RandomPair other = random_pair(recipe->stream, subject, 2 * turn + 1);
-    draws[0] = one.first;
-    draws[1] = one.second;
-    draws[2] = other.first;
-    draws[3] = other.second;
-}
-
-KERNEL_FUNCTION void site_position(const Recipe *recipe, int64_t site, double position[3]) {
+// False for a site that a staggered lattice leaves empty.
+KERNEL_FUNCTION bool site_position(const Recipe *recipe, int64_t site, double position[3]) {
     const Grid *grid = &recipe->grid;
+    const Lattice *lattice = &recipe->lattice;
+    int64_t sum = 0;
     for (int axis = 0; axis < 3; axis++) {
-        const double steps = (double)(site % recipe->lattice.sites[axis]) + 0.5;
-        site /= recipe->lattice.sites[axis];
+        const int64_t index = site % lattice->sites[axis];
+        const double steps = (double)index + lattice->first[axis];
+        site /= lattice->sites[axis];
+        sum += index;
         position[axis] = grid_uses_axis(grid, axis)
-                             ? grid->lower[axis] + steps * recipe->lattice.spacing[axis]
+                             ? grid->lower[axis] + steps * lattice->step[axis]
                              : middle_of(grid, axis);
     }
+    return !lattice->staggered || sum % 2 == 0;
 }
 
 KERNEL_FUNCTION void scout_lattice(const ScoutArgs *args, int64_t run) {
@@ -39,7 +25,9 @@ KERNEL_FUNCTION void scout_lattice(const ScoutArgs *args, int64_t run) {
     int64_t inside = 0;
     for (int64_t site = first; site < lesser_integer(first + RUN_LENGTH, args->end); site++) {
         double position[3];
-        site_position(&args->recipe, site, position);
+        if (!site_position(&args->recipe, site, position)) {
+            continue;
+        }
         const double where = evaluate(&args->recipe.where, position, (uint64_t)site);
         if (isnan(where)) {
             atomic_raise(&args->findings->bad, ~(uint64_t)site);
@@ -69,25 +57,6 @@ KERNEL_FUNCTION void place_on_lattice(const Recipe *recipe, int64_t site, Partic
     }
 }
 
-// The weight at the place in the box that three draws give: 0 outside the region, and NaN if it is
-// not a weight.
-KERNEL_FUNCTION double weigh_place(const Recipe *recipe, const double draws[4],
-                                   double position[3]) {
-    const Grid *grid = &recipe->grid;
-    for (int axis = 0; axis < 3; axis++) {
-        const double width = grid->upper[axis] - grid->lower[axis];
-        position[axis] = grid_uses_axis(grid, axis) ? grid->lower[axis] + draws[axis] * width
-                                                    : middle_of(grid, axis);
-    }
-    const uint64_t subject = random_mix(double_to_bits(draws[0])) + double_to_bits(draws[1]);
-    const double where = evaluate(&recipe->where, position, subject);
-    if (where == 0 || isnan(where)) {
-        return where;
-    }
-    const double weight = evaluate(&recipe->weight, position, subject);
-    return weight >= 0 && isfinite(weight) ? weight : NAN;
-}
-
 KERNEL_FUNCTION void scout_weight(const ScoutArgs *args, int64_t run) {
     const int64_t first = args->first + run * RUN_LENGTH;
     for (int64_t probe = first; probe < lesser_integer(first + RUN_LENGTH, args->end); probe++) {
@@ -100,22 +69,14 @@ KERNEL_FUNCTION void scout_weight(const ScoutArgs *args, int64_t run) {
 }
 ITEM_KERNEL(source_scout_weight, ScoutArgs, scout_weight)
 
-// By rejection. It ends, because the scout has found a place of some weight.
 KERNEL_FUNCTION void place_at_random(const Recipe *recipe, Findings *findings, ParticleRow *row) {
-    for (uint64_t attempt = 0;; attempt++) {
-        double draws[4];
-        draw_four(recipe, (uint64_t)row->id, attempt, draws);
-        const double weight = weigh_place(recipe, draws, row->value);
-        if (isnan(weight)) {
-            atomic_raise_magnitude(&findings->largest, weight);
-            return;
-        }
-        if (weight > recipe->weight_bound) {
-            atomic_add(&findings->count, 1);
-        }
-        if (weight > draws[3] * recipe->weight_bound) {
-            return;
-        }
+    uint64_t turn = 0;
+    const double weight = draw_place(recipe, row->id, &turn, row->value);
+    if (isnan(weight)) {
+        atomic_raise_magnitude(&findings->largest, weight);
+    }
+    if (weight > recipe->weight_bound) {
+        atomic_add(&findings->count, 1);
     }
 }
 
@@ -171,7 +132,12 @@ KERNEL_FUNCTION ParticleRow row_of_item(const MakeArgs *args, int64_t item) {
     for (int i = 0; i < ROW_VALUES; i++) {
         row.value[i] = NAN;
     }
-    if (recipe->kind == SOURCE_LATTICE) {
+    if (args->places) {
+        row.id = args->places[item].id;
+        for (int axis = 0; axis < 3; axis++) {
+            row.value[axis] = args->places[item].position[axis];
+        }
+    } else if (recipe->kind == SOURCE_LATTICE) {
         place_on_lattice(recipe, args->sites[item], &row);
     } else if (recipe->kind == SOURCE_RANDOM) {
         place_at_random(recipe, args->findings, &row);

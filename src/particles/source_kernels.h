@@ -12,8 +12,10 @@ typedef enum { SOURCE_ROWS, SOURCE_LATTICE, SOURCE_RANDOM, SOURCE_PLUMMER } Sour
 // Sites are numbered with x varying fastest.
 typedef struct {
     int64_t sites[3];
-    double spacing[3];
+    double step[3];  // from site to site
+    double first[3]; // steps from the box's lower face to the first site
     double jitter;
+    bool staggered; // only the sites whose indices have an even sum are filled
 } Lattice;
 
 typedef struct {
@@ -77,10 +79,16 @@ void source_scout_lattice(int64_t count, const ScoutArgs *args);
 void source_scout_weight(int64_t count, const ScoutArgs *args);
 
 typedef struct {
+    int64_t id;
+    double position[3];
+} GrainPlace;
+
+typedef struct {
     Recipe recipe;
-    const ParticleRow *rows; // of SOURCE_ROWS, with their ids
-    const int64_t *sites;    // of a lattice
-    int64_t first_id;        // of any other
+    const ParticleRow *rows;  // of SOURCE_ROWS, with their ids
+    const GrainPlace *places; // of a random set that has been packed
+    const int64_t *sites;     // of a lattice
+    int64_t first_id;         // of any other
     CellPacking packing;
     int words;
     int word_of[ROW_VALUES]; // of the velocity and what follows; 0 if the set has no such column

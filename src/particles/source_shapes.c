@@ -43,6 +43,32 @@ static int64_t site_count(const Lattice *lattice) {
     return lattice->sites[0] * lattice->sites[1] * lattice->sites[2];
 }
 
+// Close packing fills alternate sites of a finer mesh. This is that mesh's step over the spacing.
+static double staggered_step(const Grid *grid, int axis) {
+    if (grid_dimensions(grid) == 3) {
+        return sqrt(0.5);
+    }
+    const int first_used = grid_uses_axis(grid, 0) ? 0 : 1;
+    return axis == first_used ? 0.5 : sqrt(0.75);
+}
+
+// Sets the step and the first site along a used axis, and returns how many sites fit. Spheres as
+// wide as the spacing then stay inside the box, or clear of each other across a periodic face.
+static double fit_sites(const Grid *grid, int axis, double spacing, Lattice *lattice) {
+    const double width = grid->upper[axis] - grid->lower[axis];
+    const double step = lattice->staggered ? spacing * staggered_step(grid, axis) : spacing;
+    lattice->step[axis] = step;
+    lattice->first[axis] = 0.5;
+    if (!lattice->staggered) {
+        return floor(width / step + FIT_TOLERANCE);
+    }
+    if (grid_is_periodic(grid, axis)) {
+        return 2 * floor(width / (2 * step) + FIT_TOLERANCE);
+    }
+    lattice->first[axis] = 0.5 * spacing / step;
+    return floor((width - spacing) / step + FIT_TOLERANCE) + 1;
+}
+
 void source_plan_lattice(Source *source) {
     const Grid *grid = &source->recipe.grid;
     const Input *spacing = input_get(source->node, "spacing");
@@ -50,28 +76,31 @@ void source_plan_lattice(Source *source) {
     const Input *where = input_get(source->node, "where");
     Lattice *lattice = &source->recipe.lattice;
     lattice->jitter = input_number(jitter);
+    lattice->staggered = strcmp(input_text(input_get(source->node, "kind")), "fcc") == 0 &&
+                         grid_dimensions(grid) > 1;
     double total = 1;
     for (int axis = 0; axis < 3; axis++) {
         const double step = input_number(input_item(spacing, axis));
         const double width = grid->upper[axis] - grid->lower[axis];
         const bool used = grid_uses_axis(grid, axis);
-        const double sites = used ? floor(width / step + FIT_TOLERANCE) : 1;
+        const double sites = used ? fit_sites(grid, axis, step, lattice) : 1;
         total *= sites;
         if (sites < 1) {
-            input_fail(spacing, "%g is more than the box's width, %g", step, width);
+            input_fail(spacing, "%g is %s the box's width, %g", step,
+                       step > width ? "more than" : "too large for two layers in", width);
         }
         if (total > MOST_SITES) {
             input_fail(spacing, "%g gives more than %g sites in the box", step, MOST_SITES);
         }
-        if (used && lattice->jitter > step / 2) {
-            input_fail(jitter, "%g is a length, and must be at most half the spacing, %g",
-                       lattice->jitter, step / 2);
+        const double most_jitter = step / (lattice->staggered ? 4 : 2);
+        if (used && lattice->jitter > most_jitter) {
+            input_fail(jitter, "%g is a length, and must be at most %s the spacing, %g",
+                       lattice->jitter, lattice->staggered ? "a quarter of" : "half", most_jitter);
         }
-        lattice->spacing[axis] = step;
         lattice->sites[axis] = (int64_t)sites;
     }
     source->recipe.where = field_or_one(source->node, "where");
-    source->count = site_count(lattice);
+    source->count = lattice->staggered ? divide_up(site_count(lattice), 2) : site_count(lattice);
     if (where) {
         const Findings findings = scout(source_scout_lattice, scout_share(source, source->count));
         if (ranks_any(findings.bad != 0)) {

@@ -1,0 +1,63 @@
+// The draws that place a particle, for the kernels that make particles and those that pack grains.
+#pragma once
+
+#include "core/random.h"
+#include "particles/source_kernels.h"
+
+KERNEL_SUBROUTINE double evaluate(const Field *field, const double position[3], uint64_t subject) {
+    const FieldPoint point = {{position[0], position[1], position[2]}, 0, subject};
+    return field_evaluate(field, &point);
+}
+
+KERNEL_FUNCTION double middle_of(const Grid *grid, int axis) {
+    return 0.5 * (grid->lower[axis] + grid->upper[axis]);
+}
+
+// Four uniform numbers: the `turn`th such set of a subject.
+KERNEL_FUNCTION void draw_four(const Recipe *recipe, uint64_t subject, uint64_t turn,
+                               double draws[4]) {
+    const RandomPair one = random_pair(recipe->stream, subject, 2 * turn);
+    const RandomPair other = random_pair(recipe->stream, subject, 2 * turn + 1);
+    draws[0] = one.first;
+    draws[1] = one.second;
+    draws[2] = other.first;
+    draws[3] = other.second;
+}
+
+// The weight at a place that `draws` gave: 0 outside the region, and NaN if it is not a weight.
+KERNEL_FUNCTION double weight_at(const Recipe *recipe, const double draws[4],
+                                 const double position[3]) {
+    const uint64_t subject = random_mix(double_to_bits(draws[0])) + double_to_bits(draws[1]);
+    const double where = evaluate(&recipe->where, position, subject);
+    if (where == 0 || isnan(where)) {
+        return where;
+    }
+    const double weight = evaluate(&recipe->weight, position, subject);
+    return weight >= 0 && isfinite(weight) ? weight : NAN;
+}
+
+// Finds the place in the box that three draws give, and returns its weight.
+KERNEL_FUNCTION double weigh_place(const Recipe *recipe, const double draws[4],
+                                   double position[3]) {
+    const Grid *grid = &recipe->grid;
+    for (int axis = 0; axis < 3; axis++) {
+        const double width = grid->upper[axis] - grid->lower[axis];
+        position[axis] = grid_uses_axis(grid, axis) ? grid->lower[axis] + draws[axis] * width
+                                                    : middle_of(grid, axis);
+    }
+    return weight_at(recipe, draws, position);
+}
+
+// Draws a place by rejection, from `*turn` on, and returns its weight, which may be NaN. It ends,
+// because the scout has found a place of some weight.
+KERNEL_FUNCTION double draw_place(const Recipe *recipe, int64_t id, uint64_t *turn,
+                                  double position[3]) {
+    for (;;) {
+        double draws[4];
+        draw_four(recipe, (uint64_t)id, (*turn)++, draws);
+        const double weight = weigh_place(recipe, draws, position);
+        if (isnan(weight) || weight > draws[3] * recipe->weight_bound) {
+            return weight;
+        }
+    }
+}
