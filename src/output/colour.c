@@ -27,6 +27,13 @@ static const double stops[][STOPS][3] = {
                            {0.77, 0.095, 47},
                            {0.57, 0.160, 32},
                            {0.37, 0.135, 20}},
+    [COLOURS_BRIGHT] = {{0.56, 0.130, 255},
+                        {0.62, 0.150, 295},
+                        {0.68, 0.170, 335},
+                        {0.74, 0.150, 375},
+                        {0.81, 0.130, 412},
+                        {0.88, 0.140, 445},
+                        {0.96, 0.110, 465}},
 };
 
 // Oklab's definition (Ottosson 2020): to the cube roots of the cone responses, and from those

@@ -9,7 +9,8 @@ typedef struct {
 } Colour;
 
 // Lightness, as the eye judges it, rises evenly through the first two, so they also read in grey.
-// The third is lightest in the middle, for values of both signs.
-typedef enum { COLOURS_OCEAN, COLOURS_EMBER, COLOURS_DIVERGING } ColourMap;
+// The third is lightest in the middle, for values of both signs. The fourth rises evenly too, but
+// starts light enough for a shaded grain to stand out from the paper.
+typedef enum { COLOURS_OCEAN, COLOURS_EMBER, COLOURS_DIVERGING, COLOURS_BRIGHT } ColourMap;
 
 Colour colour_at(ColourMap map, double share);

@@ -11,15 +11,18 @@ const GridProduct *field_find(const Catalog *catalog, const char *name) {
     return NULL;
 }
 
-const GridProduct *field_named_by(const Catalog *catalog, const Input *node) {
+const GridProduct *field_named_by(const Catalog *catalog, const Input *node,
+                                  const char *const *others, int other_count) {
     const GridProduct *field = field_find(catalog, input_text(node));
     if (field) {
         return field;
     }
-    const char **names = host_allocate(catalog->field_count, sizeof *names);
-    for (int i = 0; i < catalog->field_count; i++) {
-        names[i] = catalog->fields[i].name;
+    const int count = catalog->field_count + other_count;
+    const char **names = host_allocate(count, sizeof *names);
+    for (int i = 0; i < count; i++) {
+        names[i] =
+            i < catalog->field_count ? catalog->fields[i].name : others[i - catalog->field_count];
     }
     input_fail(node, "this run has no grid field \"%s\"%s", input_text(node),
-               suggest_ending(input_text(node), names, catalog->field_count));
+               suggest_ending(input_text(node), names, count));
 }

@@ -20,6 +20,7 @@ enum {
     LABEL_ROOM = 88, // from one labelled tick to the next
     LABEL_HEIGHT = 14,
     LABEL_LETTERS = 8, // a longer label is set smaller
+    LEGEND_LETTERS = 10,
     TITLE_HEIGHT = 21,
     SHADES = 1024,
 };
@@ -154,14 +155,18 @@ static void draw_axes(const Figure *figure, Canvas *canvas) {
                 (TextStyle){LABEL_HEIGHT, 0.5, false}, across);
     free(across);
 
-    char *title = NULL;
-    if (figure->size[1] == 1) {
-        title = draw_ticks(canvas, &figure->quantity, corner, height, (Point){-1, 0});
-    } else {
+    if (figure->size[1] > 1) {
         char *up = draw_ticks(canvas, &figure->axis[1], corner, height, (Point){-1, 0});
         canvas_text(canvas, (Point){30, TOP + 0.5 * height}, (TextStyle){LABEL_HEIGHT, 0.5, true},
                     up);
         free(up);
+    }
+    char *title = NULL;
+    if (figure->size[1] == 1) {
+        title = draw_ticks(canvas, &figure->quantity, corner, height, (Point){-1, 0});
+    } else if (figure->has_legend) {
+        title = text_format("%s", figure->quantity.name);
+    } else {
         const int bar_left = LEFT + width + BAR_GAP;
         draw_bar(figure, canvas, bar_left);
         outline(figure, canvas, bar_left, BAR_WIDTH);
@@ -179,7 +184,7 @@ Canvas figure_draw(const Figure *figure) {
     Canvas canvas = canvas_create(width, TOP + figure->frame[1] + BOTTOM, paper);
     if (figure->size[1] == 1) {
         draw_curve(figure, &canvas);
-    } else {
+    } else if (figure->values) {
         draw_map(figure, &canvas);
     }
     draw_axes(figure, &canvas);
@@ -187,6 +192,28 @@ Canvas figure_draw(const Figure *figure) {
                 figure->remark);
     canvas_paint(&canvas, faint_lettering);
     return canvas;
+}
+
+void figure_add_grains(const Figure *figure, Canvas *canvas, const GrainPixel *pixels) {
+    for (int y = 0; y < figure->frame[1]; y++) {
+        for (int x = 0; x < figure->frame[0]; x++) {
+            const GrainPixel pixel = pixels[y * figure->frame[0] + x];
+            canvas_blend(canvas, LEFT + x, TOP + figure->frame[1] - 1 - y, pixel.colour,
+                         pixel.cover);
+        }
+    }
+}
+
+void figure_add_legend(const Figure *figure, Canvas *canvas, int line, const char *name,
+                       Colour colour) {
+    const Point mark = {LEFT + figure->frame[0] + BAR_GAP + 0.5 * LABEL_HEIGHT,
+                        TOP + (2 * line + 0.5) * LABEL_HEIGHT};
+    canvas_stroke(canvas, mark, mark, LABEL_HEIGHT);
+    canvas_paint(canvas, colour);
+    const double size = LEGEND_LETTERS / greater((double)strlen(name), LEGEND_LETTERS);
+    canvas_text(canvas, (Point){mark.x + LABEL_HEIGHT, mark.y},
+                (TextStyle){size * LABEL_HEIGHT, 0, false}, name);
+    canvas_paint(canvas, lettering);
 }
 
 DotStyle figure_dot_style(int set, int64_t count) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "output/canvas.h"
+#include "output/grains.h"
 #include "output/scale.h"
 
 typedef struct {
@@ -12,13 +13,14 @@ typedef struct {
 } FigureAxis;
 
 typedef struct {
-    const double *values; // [up][right]
+    const double *values; // [up][right]; NULL leaves the frame empty
     int size[2];
     double span[2]; // how many of them the axes span, which is less where the last is partial
     int frame[2];   // pixels inside the axes
     FigureAxis axis[2];
     FigureAxis quantity;
     ColourMap colours;
+    bool has_legend;    // in place of the colour bar
     const char *remark; // under the title
 } Figure;
 
@@ -26,6 +28,12 @@ typedef struct {
 void figure_frame(const int size[2], double aspect, int frame[2]);
 
 Canvas figure_draw(const Figure *figure);
+
+void figure_add_grains(const Figure *figure, Canvas *canvas, const GrainPixel *pixels);
+
+// The `line`th entry of the legend.
+void figure_add_legend(const Figure *figure, Canvas *canvas, int line, const char *name,
+                       Colour colour);
 
 // How a set of `count` particles is drawn: many get smaller and fainter dots.
 typedef struct {

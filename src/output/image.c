@@ -13,7 +13,10 @@ enum {
     MOST_PIXELS = 1536,          // along a side; more cells than this are averaged in blocks
     PARTICLE_BINS = 256,         // along the longer side
     MOST_DOTS_ON_COUNTS = 10000, // more would hide the map of their own number
+    WIDEST_SPEED_RATIO = 10000,  // on a log scale, where grains at rest would take all the colours
 };
+
+const char *const subject_names[SHOW_FIELD] = {"particles", "grains", "grain_speed"};
 
 static const char *const axis_names[] = {"x", "y", "z"};
 
@@ -36,6 +39,15 @@ static char *quantity_text(const World *world, double value, Dimensions dimensio
     return text_format("%.4g%s%s", value * unit.factor, *unit.name ? " " : "", unit.name);
 }
 
+static char *slice_text(const World *world, const Image *image) {
+    char *at = quantity_text(world, image->at, (Dimensions){.length = 1});
+    char *text = grid_uses_axis(&world->grid, image->axis)
+                     ? text_format("slice at %s = %s", axis_names[image->axis], at)
+                     : text_format("%s", "");
+    free(at);
+    return text;
+}
+
 static void take_slice(const World *world, const Image *image, Reading *reading) {
     const Grid *grid = &world->grid;
     const int axis = image->axis;
@@ -44,11 +56,7 @@ static void take_slice(const World *world, const Image *image, Reading *reading)
     layer.lower[axis] = (int)lesser(place * grid->cells[axis], grid->cells[axis] - 1);
     layer.upper[axis] = layer.lower[axis] + 1;
     reading->values = plane_mean(world, &reading->plane, layer, image->field, NULL);
-    char *at = quantity_text(world, image->at, (Dimensions){.length = 1});
-    reading->method = grid_uses_axis(grid, axis)
-                          ? text_format("slice at %s = %s", axis_names[axis], at)
-                          : text_format("%s", "");
-    free(at);
+    reading->method = slice_text(world, image);
 }
 
 // A density adds up along the line of sight. Anything else is averaged, by mass where there is gas.
@@ -83,7 +91,8 @@ static Reading read_field(const World *world, const Image *image) {
 // Particles have bins of their own, near to square, since the grid may be coarse.
 static Reading read_particles(const World *world, const Image *image) {
     const Grid *grid = &world->grid;
-    Reading reading = {.plane = plane_create(grid, image->axis, MOST_PIXELS), .name = "particles"};
+    Reading reading = {.plane = plane_create(grid, image->axis, MOST_PIXELS),
+                       .name = subject_names[SHOW_COUNTS]};
     Plane *plane = &reading.plane;
     const bool flat = plane->size[1] == 1;
     const double sides[] = {box_length(grid, plane->across[0]),
@@ -102,6 +111,19 @@ static Reading read_particles(const World *world, const Image *image) {
         reading.values[pixel] /= bin_size;
     }
     reading.method = text_format("number per %s", flat ? "length" : "area");
+    return reading;
+}
+
+// Grains are drawn on an empty frame of the usual size.
+static Reading read_grains(const World *world, const Image *image) {
+    Reading reading = {.plane = plane_create(&world->grid, image->axis, 2),
+                       .name = subject_names[image->subject],
+                       .method = image->projected
+                                     ? text_format("seen along %s", axis_names[image->axis])
+                                     : slice_text(world, image)};
+    if (image->subject == SHOW_SPEEDS) {
+        reading.dimensions = (Dimensions){.length = 1, .time = -1};
+    }
     return reading;
 }
 
@@ -152,24 +174,97 @@ static void set_axes(const Grid *grid, const Image *image, const Plane *plane,
                  figure->frame);
 }
 
-// Collective; only the first rank has a canvas.
-static void add_particles(const World *world, const Image *image, Plane plane, const Figure *figure,
-                          Canvas *canvas) {
+// The particles of a picture. A set is drawn as grains, as dots, or not at all.
+typedef struct {
+    GrainView view;
+    bool *as_grains; // for each set
+    bool any_grains;
+} Overlay;
+
+static bool shows_grains(const Image *image) {
+    return image->subject == SHOW_SETS || image->subject == SHOW_SPEEDS;
+}
+
+static int64_t count_of(const ParticleProduct *set) {
+    return ranks_sum_one(set->count(set->owner));
+}
+
+// Over a map, a set keeps its dots while they are the larger.
+static Overlay plan_overlay(const World *world, const Image *image, Plane plane,
+                            const Figure *figure) {
+    const bool on_map = image->dots && plane.size[1] > 1;
     plane.size[0] = figure->frame[0];
     plane.size[1] = figure->frame[1];
+    Overlay overlay = {.view = {.plane = plane,
+                                .sliced = !image->projected && image->subject != SHOW_COUNTS,
+                                .at = image->at,
+                                .by_speed = image->subject == SHOW_SPEEDS},
+                       .as_grains = host_allocate(world->catalog.set_count, sizeof(bool))};
     for (int i = 0; i < world->catalog.set_count; i++) {
         const ParticleProduct *set = &world->catalog.sets[i];
-        const int64_t count = ranks_sum_one(set->count(set->owner));
-        if (!image->field && count > MOST_DOTS_ON_COUNTS) {
+        overlay.as_grains[i] = shows_grains(image)
+                                   ? set_has_radius(set)
+                                   : on_map && grains_largest_radius(world, &plane, set) >
+                                                   figure_dot_style(i, count_of(set)).radius;
+        overlay.any_grains |= overlay.as_grains[i];
+    }
+    return overlay;
+}
+
+static void choose_speed_scale(const World *world, const Image *image, double factor,
+                               Overlay *overlay, Figure *figure) {
+    double range[] = {image->range[0], image->range[1]};
+    if (!image->ranged) {
+        grains_speed_range(world, &overlay->view, overlay->as_grains, range);
+    }
+    range[0] *= factor;
+    range[1] *= factor;
+    const bool logarithmic = image->scale == SCALE_LOG;
+    if (!image->ranged) {
+        range[0] = logarithmic ? greater(range[0], range[1] / WIDEST_SPEED_RATIO) : 0;
+    }
+    const Scale scale = image->ranged ? (Scale){range[0], range[1], logarithmic}
+                                      : scale_fit(range, 2, logarithmic ? SCALE_LOG : SCALE_LINEAR);
+    figure->quantity.scale = scale;
+    figure->colours = COLOURS_BRIGHT;
+    overlay->view.speeds = scale;
+    overlay->view.speed_factor = factor;
+}
+
+// Collective; only the first rank has a canvas.
+static void add_particles(const World *world, const Image *image, const Overlay *overlay,
+                          const Figure *figure, Canvas *canvas) {
+    if (overlay->any_grains) {
+        GrainPixel *pixels = grains_draw(world, &overlay->view, overlay->as_grains);
+        if (ranks_self() == 0) {
+            figure_add_grains(figure, canvas, pixels);
+        }
+        free(pixels);
+    }
+    for (int i = 0, line = 0; i < world->catalog.set_count; i++) {
+        const ParticleProduct *set = &world->catalog.sets[i];
+        if (overlay->as_grains[i] && figure->has_legend && ranks_self() == 0) {
+            figure_add_legend(figure, canvas, line++, set->name, grain_set_colour(i));
+        }
+        const int64_t count = count_of(set);
+        if (overlay->as_grains[i] || !image->dots ||
+            (image->subject == SHOW_COUNTS && count > MOST_DOTS_ON_COUNTS)) {
             continue;
         }
         const DotStyle style = figure_dot_style(i, count);
-        double *cover = plane_cover_with_dots(world, &plane, set, style.radius);
+        double *cover = plane_cover_with_dots(world, &overlay->view.plane, set, style.radius);
         if (ranks_self() == 0) {
             figure_add_dots(figure, canvas, cover, style);
         }
         free(cover);
     }
+}
+
+static Reading read_subject(const World *world, const Image *image) {
+    if (shows_grains(image)) {
+        return read_grains(world, image);
+    }
+    return image->field ? read_field(world, image) : read_particles(world, image);
 }
 
 int64_t image_memory_needed(const World *world, const Image *image) {
@@ -178,27 +273,33 @@ int64_t image_memory_needed(const World *world, const Image *image) {
 }
 
 void image_write(const World *world, const Image *image, const char *path) {
-    const Reading reading = image->field ? read_field(world, image) : read_particles(world, image);
+    const Reading reading = read_subject(world, image);
     const DisplayUnit unit = display_unit(&world->units, reading.dimensions);
     const DisplayUnit length = display_unit(&world->units, (Dimensions){.length = 1});
-    for (int64_t pixel = 0; pixel < plane_pixels(&reading.plane); pixel++) {
+    for (int64_t pixel = 0; reading.values && pixel < plane_pixels(&reading.plane); pixel++) {
         reading.values[pixel] *= unit.factor;
     }
     char *time = quantity_text(world, world->clock.time, (Dimensions){.time = 1});
     char *remark = text_format("t = %s    %s", time, reading.method);
-    Figure figure = {
-        .values = reading.values, .quantity = {reading.name, unit.name}, .remark = remark};
+    Figure figure = {.values = reading.values,
+                     .quantity = {reading.name, unit.name},
+                     .has_legend = image->subject == SHOW_SETS,
+                     .remark = remark};
     set_axes(&world->grid, image, &reading.plane, &length, &figure);
-    choose_scale(image, &reading, unit.factor, &figure);
+    Overlay overlay = plan_overlay(world, image, reading.plane, &figure);
+    if (reading.values) {
+        choose_scale(image, &reading, unit.factor, &figure);
+    } else if (image->subject == SHOW_SPEEDS) {
+        choose_speed_scale(world, image, unit.factor, &overlay, &figure);
+    }
 
     Canvas canvas = ranks_self() == 0 ? figure_draw(&figure) : (Canvas){0};
-    if (image->dots) {
-        add_particles(world, image, reading.plane, &figure, &canvas);
-    }
+    add_particles(world, image, &overlay, &figure, &canvas);
     if (ranks_self() == 0) {
         canvas_save(&canvas, path);
     }
     canvas_release(&canvas);
+    free(overlay.as_grains);
     free(remark);
     free(time);
     free(reading.method);

@@ -4,8 +4,15 @@
 #include "core/module.h"
 #include "output/scale.h"
 
+// What a picture shows: the number of particles, grains coloured by set or by speed, or a field.
+typedef enum { SHOW_COUNTS, SHOW_SETS, SHOW_SPEEDS, SHOW_FIELD } Subject;
+
+// As `fields` spells them.
+extern const char *const subject_names[SHOW_FIELD];
+
 typedef struct {
-    const GridProduct *field; // NULL for the number of particles
+    Subject subject;
+    const GridProduct *field; // of SHOW_FIELD, else NULL
     int axis;                 // the line of sight
     bool projected;
     double at; // a slice's coordinate along the axis

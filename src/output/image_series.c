@@ -4,6 +4,7 @@
 #include "mpi/ranks.h"
 #include "output/fields.h"
 #include "output/files.h"
+#include "output/grains.h"
 
 #include <stdlib.h>
 
@@ -13,7 +14,8 @@ const Key image_keys[] = {
     {"every", KEY_NUMBER, .range = RANGE_POSITIVE,
      .help = "time between pictures; without it, the first and last states only"},
     {"fields", KEY_TEXT, SHAPE_LIST,
-     .help = "grid fields, or `particles` for their number; without it, density or else particles"},
+     .help = "grid fields, `particles` (their number), `grains` or `grain_speed`; without it, "
+             "density or else particles"},
     {"kind", KEY_CHOICE, .fallback = "slice", .choices = "slice projection",
      .help = "a projection integrates a density, and averages other fields by mass"},
     {"axis", KEY_CHOICE, .choices = "x y z",
@@ -23,7 +25,8 @@ const Key image_keys[] = {
      .help = "auto is log where the values are positive and differ widely"},
     {"range", KEY_NUMBER, SHAPE_PAIR,
      .help = "the ends of the colour bar, in code units; without it, each picture's own extremes"},
-    {"particles", KEY_BOOLEAN, .fallback = "true", .help = "draw the particles on top, as dots"},
+    {"particles", KEY_BOOLEAN, .fallback = "true",
+     .help = "draw the particles on top, as dots or at their true size"},
     {"data", KEY_PLANNED, .help = "also save the numbers"},
     {0},
 };
@@ -84,31 +87,56 @@ static Image read_image(const Grid *grid, const Input *entry) {
     return image;
 }
 
-// `name` is NULL for the default. Returns NULL for the particles.
-static const GridProduct *read_field(const Catalog *catalog, const Input *entry,
-                                     const Input *name) {
-    if (name && strcmp(input_text(name), "particles") != 0) {
-        return field_named_by(catalog, name);
+static void check_grains(const World *world, const Input *entry, const Input *name,
+                         const Image *image) {
+    bool any = false;
+    for (int i = 0; i < world->catalog.set_count; i++) {
+        any |= set_has_radius(&world->catalog.sets[i]);
     }
-    if (!name && catalog->field_count > 0) {
-        return &catalog->fields[0];
+    if (!any) {
+        input_fail(name, "no particle set has a `radius`, so there are no grains to draw");
     }
-    if (catalog->set_count == 0) {
+    if (grid_dimensions(&world->grid) - grid_uses_axis(&world->grid, image->axis) < 2) {
+        input_fail(name,
+                   "grains need a picture of two used axes; `particles` draws them on a line");
+    }
+    const Input *range = input_get(entry, "range");
+    if (range && image->subject == SHOW_SETS && input_count(input_get(entry, "fields")) == 1) {
+        input_fail(range, "`grains` are coloured by set; `grain_speed` takes a range");
+    }
+}
+
+// `name` is NULL for the default.
+static void read_subject(const World *world, const Input *entry, const Input *name, Image *image) {
+    const Catalog *catalog = &world->catalog;
+    image->subject = name || catalog->field_count > 0 ? SHOW_FIELD : SHOW_COUNTS;
+    for (int subject = 0; name && subject < SHOW_FIELD; subject++) {
+        if (strcmp(input_text(name), subject_names[subject]) == 0) {
+            image->subject = (Subject)subject;
+        }
+    }
+    image->field = NULL;
+    if (image->subject == SHOW_FIELD) {
+        image->field =
+            name ? field_named_by(catalog, name, subject_names, SHOW_FIELD) : &catalog->fields[0];
+    } else if (catalog->set_count == 0) {
         input_fail(name ? name : entry, "this run has no particles to draw");
+    } else if (image->subject != SHOW_COUNTS) {
+        check_grains(world, entry, name, image);
+    } else if (input_get(entry, "at")) {
+        input_fail(input_get(entry, "at"),
+                   "particles are counted through the whole box; `fields: grains` has slices");
     }
-    if (input_get(entry, "at")) {
-        input_fail(input_get(entry, "at"), "particles are counted through the whole box");
-    }
-    return NULL;
 }
 
 // The second series of a field is labelled FIELD-2, and so on.
 static void add_series(ImageList *list, Image image, const Input *entry) {
     int number = 1;
     for (int i = 0; i < list->count; i++) {
-        number += list->series[i].image.field == image.field;
+        const Image *other = &list->series[i].image;
+        number += other->subject == image.subject && other->field == image.field;
     }
-    const char *name = image.field ? image.field->name : "particles";
+    const char *name = image.field ? image.field->name : subject_names[image.subject];
     list->series = host_resize(list->series, list->count + 1, sizeof *list->series);
     list->series[list->count++] = (ImageSeries){
         .image = image,
@@ -126,8 +154,7 @@ ImageList image_list_create(const World *world, const Input *entries) {
         }
         Image image = read_image(&world->grid, entry);
         for (int field = 0; field < (names ? input_count(names) : 1); field++) {
-            image.field =
-                read_field(&world->catalog, entry, names ? input_item(names, field) : NULL);
+            read_subject(world, entry, names ? input_item(names, field) : NULL, &image);
             add_series(&list, image, entry);
         }
     }

@@ -23,7 +23,7 @@ const Key snapshot_keys[] = {
 static bool is_listed(const Catalog *catalog, const Input *list, const GridProduct *field) {
     bool listed = !list;
     for (int i = 0; i < input_count(list); i++) {
-        listed |= field_named_by(catalog, input_item(list, i)) == field;
+        listed |= field_named_by(catalog, input_item(list, i), NULL, 0) == field;
     }
     return listed;
 }

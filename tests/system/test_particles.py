@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from harness import INPUTS, assert_same_bits
-from scipy import stats
+from scipy import spatial, stats
 
 BOX = """
 domain: {cells: [32, 24, 17], lower: [-1, -1, -1], upper: [1, 1, 1], boundary: periodic}
@@ -277,3 +277,22 @@ def test_a_bad_value_names_the_same_particle_on_any_ranks(starsilt):
         for run in (starsilt.refuses(source, ranks=n, saying="negative") for n in [1, 3])
     ]
     assert lines[0] == lines[1]
+
+
+@pytest.mark.parametrize(
+    ("cells", "upper", "count", "neighbours"),
+    [([8, 8, 8], [3 * 2**0.5] * 3, 108, 12), ([8, 1, 8], [5, 1, 2 * 3**0.5], 20, 6)],
+)
+def test_fcc_is_close_packing(starsilt, cells, upper, count, neighbours):
+    text = one_set("{lattice: {spacing: 1, kind: fcc}}")
+    box = f"domain={{cells: {cells}, lower: [0, 0, 0], upper: {upper}}}"
+    position = columns(starsilt(text, box))["position"]
+    distances, _ = spatial.KDTree(position, boxsize=upper).query(position, neighbours + 2)
+    assert len(position) == count
+    np.testing.assert_allclose(distances[:, 1:-1], 1)
+    assert distances[:, -1].min() > 1.4
+
+    walled = columns(starsilt(text, box, "domain.boundary=reflecting"))["position"]
+    np.testing.assert_allclose(walled.min(axis=0), 0.5)
+    assert (walled <= np.array(upper) - 0.5 + 1e-12).all()
+    assert spatial.distance.pdist(walled).min() == pytest.approx(1)
