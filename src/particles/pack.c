@@ -69,7 +69,7 @@ static int larger_first(const void *one, const void *other) {
 
 // This rank's share of every set, with their first homes, the largest first.
 static Records first_seekers(Packing *packing) {
-    Records all = {0};
+    Records all = {host_allocate(0, sizeof(Seeker))};
     for (int i = 0; i < packing->set_count; i++) {
         const Source *source = &packing->sets[i].source;
         int64_t at;

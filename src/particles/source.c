@@ -9,6 +9,8 @@
 
 #include <stdlib.h>
 
+enum { ROWS_MOVED_AT_ONCE = 1 << 16 };
+
 static void find_source(Source *source) {
     static const struct {
         const char *name;
@@ -141,6 +143,19 @@ static char *describe_bad(const Source *source, MakeArgs args, int64_t item) {
                        (long long)row.id, row.value[0], row.value[1], row.value[2]);
 }
 
+// Frees the rows as it goes, so that the CPU never holds two whole copies.
+static ParticleRow *move_to_device(ParticleRow *rows, int64_t count) {
+    ParticleRow *moved = device_allocate(count, sizeof *moved);
+    while (count > 0) {
+        const int64_t kept = greater_integer(count - ROWS_MOVED_AT_ONCE, 0);
+        device_upload(moved + kept, rows + kept, count - kept, sizeof *rows);
+        rows = host_resize(rows, kept, sizeof *rows);
+        count = kept;
+    }
+    free(rows);
+    return moved;
+}
+
 // Makes this rank's records of args->words words, and leaves them in `args`.
 static void make_slice(const Source *source, MakeArgs *args, int64_t *count) {
     args->recipe = source->recipe;
@@ -148,9 +163,8 @@ static void make_slice(const Source *source, MakeArgs *args, int64_t *count) {
     void *slice = NULL;
     if (source->recipe.kind == SOURCE_ROWS) {
         ParticleRow *rows = source_rows(source, count);
-        slice = device_allocate_copy(rows, *count, sizeof *rows);
+        slice = move_to_device(rows, *count);
         args->rows = slice;
-        free(rows);
     } else if (source->recipe.kind == SOURCE_LATTICE) {
         slice = source_lattice_sites(source, count);
         args->sites = slice;
