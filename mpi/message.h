@@ -7,8 +7,8 @@
 
 enum { MESSAGE_BYTES = 1 << 30 };
 
-// Halos take one tag for each of 27 directions, and records two.
-enum { TAG_HALO = 0, TAG_RECORDS = 27 };
+// Halos take one tag for each of 27 directions, records two, and routes one.
+enum { TAG_HALO = 0, TAG_RECORDS = 27, TAG_ROUTE = 29 };
 
 // The length of the piece that starts `done` bytes into a message.
 static inline int message_piece(int64_t bytes, int64_t done) {

@@ -88,6 +88,17 @@ void *device_reserve(DeviceBuffer *buffer, int64_t count, size_t size) {
     return buffer->memory;
 }
 
+void *device_extend(DeviceBuffer *buffer, int64_t kept, int64_t count, size_t size) {
+    if (!buffer->memory || count * (int64_t)size > buffer->bytes) {
+        DeviceBuffer larger = {0};
+        device_reserve(&larger, count + count / 4, size);
+        device_copy(larger.memory, buffer->memory, kept, size);
+        device_buffer_release(buffer);
+        *buffer = larger;
+    }
+    return buffer->memory;
+}
+
 void device_buffer_release(DeviceBuffer *buffer) {
     device_release(buffer->memory);
     *buffer = (DeviceBuffer){0};

@@ -61,6 +61,9 @@ typedef struct {
 
 // Room for `count` items. Growing drops the contents.
 void *device_reserve(DeviceBuffer *buffer, int64_t count, size_t size);
+
+// The same, but keeping the first `kept` items.
+void *device_extend(DeviceBuffer *buffer, int64_t kept, int64_t count, size_t size);
 void device_buffer_release(DeviceBuffer *buffer);
 
 void device_fill(void *memory, int byte, int64_t count, size_t size);

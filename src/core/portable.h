@@ -147,6 +147,14 @@ KERNEL_FUNCTION bool same_sign(double a, double b) {
 #endif
 }
 
+KERNEL_FUNCTION int count_ones(uint32_t bits) {
+#ifdef __CUDA_ARCH__
+    return __popc(bits);
+#else
+    return __builtin_popcount(bits);
+#endif
+}
+
 // Atomics are on integers only, so that their order cannot change a result. Adding returns the old
 // value.
 KERNEL_FUNCTION int64_t atomic_add(int64_t *word, int64_t amount) {
@@ -171,6 +179,16 @@ KERNEL_FUNCTION int64_t atomic_swap(int64_t *word, int64_t value) {
     return (int64_t)atomicExch((unsigned long long *)word, (unsigned long long)value);
 #else
     return __atomic_exchange_n(word, value, __ATOMIC_RELAXED);
+#endif
+}
+
+// Sets a word if it holds `expected`, and says whether it did.
+KERNEL_FUNCTION bool atomic_replace_32(int32_t *word, int32_t expected, int32_t value) {
+#ifdef __CUDA_ARCH__
+    return atomicCAS(word, expected, value) == expected;
+#else
+    return __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_RELAXED,
+                                       __ATOMIC_RELAXED);
 #endif
 }
 

@@ -225,7 +225,8 @@ static void read_mutual(Gravity *gravity, const Input *section) {
         }
     }
     gravity->length = input_number(input_get(section, "softening"));
-    if (gravity->length == 0 && steps_are_unbounded(gravity->world)) {
+    if (gravity->length == 0 && steps_are_unbounded(gravity->world) &&
+        !input_get(gravity->world->input, "contacts")) {
         input_fail(node,
                    "with no softening nothing limits the step; set gravity.softening, time.dt "
                    "or time.max_dt");

@@ -68,3 +68,11 @@ KERNEL_FUNCTION double surface_distance(const Surface *surface, const double pos
     }
     return surface->side * (distance - surface->radius);
 }
+
+// Whether a point is on the grains' side. False where a formula is not a number.
+KERNEL_FUNCTION bool surface_faces(const Surface *surface, const double position[3]) {
+    const FieldPoint point = {{position[0], position[1], position[2]}};
+    double normal[3];
+    return (surface->kind == SURFACE_FORMULA ? field_evaluate(&surface->formula, &point)
+                                             : surface_distance(surface, position, 0, normal)) >= 0;
+}

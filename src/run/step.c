@@ -1,4 +1,5 @@
 // The order of a step, and the loop around it.
+#include "contacts/contacts.h"
 #include "core/exact_sum.h"
 #include "core/timer.h"
 #include "drag/drag.h"
@@ -26,11 +27,13 @@ static void take_step(const World *world) {
     Gas *gas = world_find(world, &gas_module);
     Particles *particles = world_find(world, &particles_module);
     Feedback *feedback = world_find(world, &feedback_module);
+    Contacts *contacts = world_find(world, &contacts_module);
     Drag *drag = world_find(world, &drag_module);
     Gravity *gravity = world_find(world, &gravity_module);
 
     STAGE("kick", particles_kick_whole, particles)
     STAGE("drag", drag_exchange, drag)
+    STAGE("contacts", contacts_advance, contacts)
     STAGE("drift", particles_kick_drift, particles)
     STAGE("sort", particles_sort, particles)
     STAGE("gravity", gravity_pull_gas, gravity)

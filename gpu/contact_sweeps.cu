@@ -1,0 +1,228 @@
+// The sweeps on a GPU. A block takes a box: it holds the box's grains in shared memory, and streams
+// the contacts past them a colour at a time, fetching each round while it solves the last.
+#include "gpu/launch.cuh"
+
+#include <type_traits>
+
+extern "C" {
+#include "contacts/sweep.h"
+}
+
+namespace {
+
+// Four blocks of this much shared memory fill a multiprocessor. A fuller box, and those of the
+// later tilings, whose grains do not lie together, work in global memory.
+enum { SHARED_GRAINS = 1024, THREADS_AT_ONCE = 512 };
+
+// The last two shifts hold a few dozen contacts a box, which is work for a warp.
+enum { FIRST_SPARSE_TILING = 2 };
+
+// With fewer grains than this there are too few boxes to fill the GPU, so each gets more threads.
+enum { MANY_GRAINS = 200000 };
+
+template <bool WARM> struct VelocitySweep {
+    using State = Motion;
+    struct Item {
+        Pair pair;
+        Contact contact;
+    };
+    static __device__ __forceinline__ Item read(const Work &work, int32_t index) {
+        return {work.pairs[index], contact_read(&work, index)};
+    }
+    static __device__ __forceinline__ State *seated(const Work &work, int32_t seat) {
+        return static_cast<State *>(__builtin_assume_aligned(&work.motions[seat], 16));
+    }
+    static __device__ __forceinline__ bool visit(const Work &work, int32_t index, const Item &item,
+                                                 State *a, State *b) {
+        return visit_velocity(&work, index, item.pair.b < 0, WARM, &item.contact, a, b);
+    }
+};
+
+struct PositionSweep {
+    using State = Place;
+    struct Item {
+        Pair pair;
+        double push;
+    };
+    static __device__ __forceinline__ Item read(const Work &work, int32_t index) {
+        return {work.pairs[index], work.push[index]};
+    }
+    static __device__ __forceinline__ State *seated(const Work &work, int32_t seat) {
+        return static_cast<State *>(__builtin_assume_aligned(&work.places[seat], 16));
+    }
+    static __device__ __forceinline__ bool visit(const Work &work, int32_t index, const Item &item,
+                                                 State *a, State *b) {
+        return visit_position(&work, index, item.pair.b < 0, item.push, a, b);
+    }
+};
+
+// A crew is a warp or the block. `state_of` finds a seat's state.
+template <typename Sweep, int CREW, typename Finder>
+__device__ __forceinline__ bool sweep_batch(const Work &work, Batch batch, Finder state_of) {
+    const int member = static_cast<int>(threadIdx.x) % CREW;
+    const int32_t *next_end = work.colour_end + batch.first;
+    int32_t round = 0;
+    int32_t end = *next_end;
+    bool unsettled = false;
+    typename Sweep::Item ahead = {};
+    if (member < end) {
+        ahead = Sweep::read(work, batch.first + member);
+    }
+    while (round < batch.count) {
+        const typename Sweep::Item item = ahead;
+        const int32_t index = batch.first + round + member;
+        const bool busy = round + member < end;
+        const bool ends_colour = round + CREW >= end;
+        round = ends_colour ? end : round + CREW;
+        if (ends_colour && round < batch.count) {
+            end = *++next_end;
+        }
+        if (round + member < end) {
+            ahead = Sweep::read(work, batch.first + round + member);
+        }
+        if (busy) {
+            const int32_t b = item.pair.b < 0 ? item.pair.a : item.pair.b;
+            unsettled |= Sweep::visit(work, index, item, state_of(item.pair.a), state_of(b));
+        }
+        if (ends_colour && CREW == WARP) {
+            __syncwarp();
+        } else if (ends_colour) {
+            __syncthreads();
+        }
+    }
+    return unsettled;
+}
+
+template <typename Sweep, int THREADS>
+__device__ __forceinline__ bool sweep_in_shared(const Work &work, Batch batch) {
+    auto *held = reinterpret_cast<typename Sweep::State *>(block_memory);
+    for (int i = static_cast<int>(threadIdx.x); i < batch.grain_count; i += THREADS) {
+        held[i] = *Sweep::seated(work, batch.first_grain + i);
+    }
+    __syncthreads();
+    const bool unsettled = sweep_batch<Sweep, THREADS>(
+        work, batch, [&](int32_t seat) { return &held[seat - batch.first_grain]; });
+    // A thread puts back the grains that it fetched, so the next batch needs no barrier first.
+    for (int i = static_cast<int>(threadIdx.x); i < batch.grain_count; i += THREADS) {
+        *Sweep::seated(work, batch.first_grain + i) = held[i];
+    }
+    return unsettled;
+}
+
+template <typename Sweep, int THREADS>
+__device__ __forceinline__ void sweep_tiling(const Work &work, Phase phase) {
+    const auto in_global = [&](int32_t seat) { return Sweep::seated(work, seat); };
+    const Batch *batches = work.batches[phase.tiling];
+    const int32_t count = work.report->batches[phase.tiling];
+    const auto blocks = static_cast<int32_t>(gridDim.x);
+    auto index = static_cast<int32_t>(blockIdx.x);
+    bool unsettled = false;
+    if (phase.tiling >= FIRST_SPARSE_TILING && phase.tiling < SHIFTS) {
+        index += static_cast<int32_t>(threadIdx.x) / WARP * blocks;
+        for (; index < count; index += blocks * (THREADS / WARP)) {
+            unsettled |= sweep_batch<Sweep, WARP>(work, batches[index], in_global);
+        }
+    }
+    for (; index < count; index += blocks) {
+        const Batch batch = batches[index];
+        if (batch.grain_count > 0 && batch.grain_count <= SHARED_GRAINS) {
+            unsettled |= sweep_in_shared<Sweep, THREADS>(work, batch);
+        } else {
+            unsettled |= sweep_batch<Sweep, THREADS>(work, batch, in_global);
+        }
+    }
+    if (unsettled && phase.kind != SWEEP_WARM) {
+        atomic_raise(&work.report->unsettled[phase.kind], phase.number);
+    }
+}
+
+// For the fused kernel, the phase's number is the most sweeps.
+struct SweepArgs {
+    Work work;
+    Phase phase;
+};
+
+template <typename Sweep, int THREADS>
+__global__ void __launch_bounds__(THREADS, THREADS_AT_ONCE / THREADS)
+    phase_kernel(const __grid_constant__ SweepArgs args) {
+    sweep_tiling<Sweep, THREADS>(args.work, args.phase);
+}
+
+template <typename Sweep, int THREADS>
+__device__ __forceinline__ void sweep_whole(const Work &work, SweepKind kind, int number) {
+    for (int tiling = 0; tiling < work.boxes.tilings; tiling++) {
+        if (work.report->batches[tiling] > 0) {
+            sweep_tiling<Sweep, THREADS>(work, {kind, number, tiling});
+            cooperative_groups::this_grid().sync();
+        }
+    }
+}
+
+// A block that runs ahead raises `unsettled` further only if it had reached this sweep's number,
+// so all blocks decide alike.
+template <typename Sweep, int THREADS>
+__global__ void __launch_bounds__(THREADS, THREADS_AT_ONCE / THREADS)
+    fused_kernel(const __grid_constant__ SweepArgs args) {
+    const Work &work = args.work;
+    const SweepKind kind = args.phase.kind;
+    if (std::is_same_v<typename Sweep::State, Motion> && work.warm_time > 0) {
+        sweep_whole<VelocitySweep<true>, THREADS>(work, SWEEP_WARM, 0);
+    }
+    for (int number = 1; number <= args.phase.number; number++) {
+        sweep_whole<Sweep, THREADS>(work, kind, number);
+        if (atomic_read(&work.report->unsettled[kind]) < static_cast<uint64_t>(number)) {
+            break;
+        }
+    }
+}
+
+// No more blocks than boxes, since a grid barrier costs more with each.
+int64_t most_blocks(const Work &work) {
+    return lesser_integer(work.boxes.most_boxes, work.contact_count);
+}
+
+template <typename Sweep, int THREADS> struct Fused {
+    static void run(const SweepArgs &args) {
+        launch_cooperative("sweep_fused", fused_kernel<Sweep, THREADS>, most_blocks(args.work),
+                           THREADS, args, SHARED_GRAINS * sizeof(typename Sweep::State));
+    }
+};
+
+template <typename Sweep, int THREADS> struct OnePhase {
+    static void run(const SweepArgs &args) {
+        constexpr size_t shared_bytes = SHARED_GRAINS * sizeof(typename Sweep::State);
+        static const int resident =
+            resident_blocks(phase_kernel<Sweep, THREADS>, THREADS, shared_bytes);
+        launch("sweep_phase", phase_kernel<Sweep, THREADS>,
+               lesser_integer(most_blocks(args.work), resident), THREADS, args, shared_bytes);
+    }
+};
+
+template <template <typename, int> class Launch, typename Sweep>
+void run_sized(const SweepArgs &args) {
+    if (args.work.grain_count < MANY_GRAINS) {
+        Launch<Sweep, 256>::run(args);
+    } else {
+        Launch<Sweep, 128>::run(args);
+    }
+}
+
+} // namespace
+
+void sweep_phase_gpu(const Work *work, Phase phase) {
+    if (phase.kind == SWEEP_POSITION) {
+        run_sized<OnePhase, PositionSweep>({*work, phase});
+    } else if (phase.kind == SWEEP_WARM) {
+        run_sized<OnePhase, VelocitySweep<true>>({*work, phase});
+    } else {
+        run_sized<OnePhase, VelocitySweep<false>>({*work, phase});
+    }
+}
+
+void sweep_fused_gpu(const Work *work, SweepKind kind, int most) {
+    if (kind == SWEEP_POSITION) {
+        run_sized<Fused, PositionSweep>({*work, {kind, most}});
+    } else {
+        run_sized<Fused, VelocitySweep<false>>({*work, {kind, most}});
+    }
+}

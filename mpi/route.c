@@ -1,0 +1,121 @@
+#include "mpi/route.h"
+
+#include "core/device.h"
+#include "core/memory.h"
+#include "mpi/message.h"
+#include "mpi/ranks.h"
+
+#include <stdlib.h>
+
+// The records that this rank sends to one other, or gets from it.
+typedef struct {
+    int64_t rank;
+    int64_t count;
+} Leg;
+
+// One direction of a route.
+typedef struct {
+    Leg *legs;
+    int64_t leg_count;
+    int64_t records;
+    char *staging;
+    int64_t staging_bytes;
+} Side;
+
+struct Route {
+    Side out;
+    Side in;
+    Requests requests;
+};
+
+Route *route_create(void) {
+    return host_allocate(1, sizeof(Route));
+}
+
+static void release_staging(Side *side) {
+    if (side->staging) {
+        device->release_staging(side->staging);
+    }
+}
+
+void route_destroy(Route *route) {
+    if (!route) {
+        return;
+    }
+    release_staging(&route->out);
+    release_staging(&route->in);
+    free(route->out.legs);
+    free(route->in.legs);
+    free(route->requests.requests);
+    free(route);
+}
+
+int64_t route_plan(Route *route, const uint64_t *destinations, int64_t count) {
+    Side *out = &route->out;
+    out->leg_count = 0;
+    out->records = count;
+    for (int64_t i = 0; i < count; i++) {
+        if (i == 0 || destinations[i] != destinations[i - 1]) {
+            out->legs = host_resize(out->legs, out->leg_count + 1, sizeof(Leg));
+            out->legs[out->leg_count++] = (Leg){(int64_t)destinations[i], 0};
+        }
+        out->legs[out->leg_count - 1].count++;
+    }
+    Leg *notices = host_allocate(out->leg_count, sizeof *notices);
+    int *ranks = host_allocate(out->leg_count, sizeof *ranks);
+    for (int64_t i = 0; i < out->leg_count; i++) {
+        notices[i] = (Leg){ranks_self(), out->legs[i].count};
+        ranks[i] = (int)out->legs[i].rank;
+    }
+    const Records received = ranks_send(notices, ranks, out->leg_count, sizeof(Leg));
+    free(notices);
+    free(ranks);
+
+    Side *in = &route->in;
+    free(in->legs);
+    in->legs = received.data;
+    in->leg_count = received.count;
+    in->records = 0;
+    for (int64_t i = 0; i < in->leg_count; i++) {
+        in->records += in->legs[i].count;
+    }
+    return in->records;
+}
+
+static void reserve_staging(Side *side, size_t size) {
+    const int64_t bytes = side->records * (int64_t)size;
+    if (bytes > side->staging_bytes) {
+        release_staging(side);
+        side->staging_bytes = bytes + bytes / 4;
+        side->staging = device->allocate_staging((size_t)side->staging_bytes);
+    }
+}
+
+static void post_messages(Route *route, const Side *side, size_t size) {
+    char *start = side->staging;
+    for (int64_t i = 0; i < side->leg_count; i++) {
+        const int rank = (int)side->legs[i].rank;
+        const int64_t bytes = side->legs[i].count * (int64_t)size;
+        for (int64_t done = 0; done < bytes; done += MESSAGE_BYTES) {
+            const int piece = message_piece(bytes, done);
+            MPI_Request *request = requests_add(&route->requests);
+            if (side == &route->in) {
+                MPI_Irecv(start + done, piece, MPI_BYTE, rank, TAG_ROUTE, MPI_COMM_WORLD, request);
+            } else {
+                MPI_Isend(start + done, piece, MPI_BYTE, rank, TAG_ROUTE, MPI_COMM_WORLD, request);
+            }
+        }
+        start += bytes;
+    }
+}
+
+void route_send(Route *route, void *arrivals, const void *records, size_t size) {
+    reserve_staging(&route->in, size);
+    reserve_staging(&route->out, size);
+    post_messages(route, &route->in, size);
+    device_download(route->out.staging, records, route->out.records, size);
+    post_messages(route, &route->out, size);
+    MPI_Waitall(route->requests.count, route->requests.requests, MPI_STATUSES_IGNORE);
+    route->requests.count = 0;
+    device_upload(arrivals, route->in.staging, route->in.records, size);
+}

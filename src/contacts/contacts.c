@@ -1,0 +1,309 @@
+// The module: the grains' sizes, their limit on the step, their faults and their history.
+#include "contacts/contacts.h"
+
+#include "contacts/solver.h"
+#include "core/memory.h"
+#include "mpi/gauges.h"
+#include "mpi/ranks.h"
+
+#include <stdlib.h>
+
+// A run is warned once its overlap has been above this many diameters for so many steps.
+static const double worrying_overlap = 0.02;
+enum { WORRYING_STEPS = 30 };
+
+// A short step that lands on an output leaves loads that are mostly its own rounding and impacts,
+// so they are stretched by no more than this.
+enum { MOST_WARM_RATIO = 8 };
+
+struct Contacts {
+    World *world;
+    Rules rules;
+    bool driven; // something keeps pressing the grains, so one step's loads foretell the next's
+    const Input *fixed_dt;
+    char **force_names;
+
+    Solver *solver;
+    Loads loads;
+    Work lasting; // what no step changes
+    ExactSum *sums;
+
+    // Radii, as of the first step.
+    double smallest;
+    double mean;
+    double largest;
+
+    // Of the last step.
+    double dt;
+    int64_t sweeps[2];
+
+    int64_t steps_overlapping;
+    bool told_of_speed;
+};
+
+static Work plan_work(const Contacts *contacts, double dt) {
+    const World *world = contacts->world;
+    Work work = contacts->lasting;
+    const double speed = gauge_magnitude(&work.gauges[GRAIN_FASTEST]) +
+                         gauge_magnitude(&work.gauges[GRAIN_STRONGEST_PULL]) * dt;
+    work.time = world->clock.time + 0.5 * dt;
+    work.dt = dt;
+    // Drag and impacts may add to the speeds, so there is room for that wherever it is free.
+    work.most_travel = lesser(contacts->largest, greater(speed * dt, 0.3 * contacts->largest));
+    work.warm_time = contacts->driven ? lesser(dt, MOST_WARM_RATIO * contacts->dt) : 0;
+    work.tolerance[0] = contacts->rules.tolerance[0] * speed;
+    work.tolerance[1] = contacts->rules.tolerance[1];
+    const double reach = 2 * ((1 + CONTACT_MARGIN) * contacts->largest + work.most_travel);
+    work.boxes = boxes_plan(&world->grid, 2 * contacts->mean, reach);
+    return work;
+}
+
+static bool has_grains(const Contacts *contacts) {
+    return contacts->largest > 0;
+}
+
+void contacts_advance(Contacts *contacts) {
+    if (!has_grains(contacts)) {
+        return;
+    }
+    const Work plan = plan_work(contacts, contacts->world->clock.dt);
+    int64_t sweeps[2];
+    const double overlap = solver_step(contacts->solver, &plan, sweeps);
+    contacts->dt = plan.dt;
+    gauge_raise(&plan.gauges[GRAIN_OVERLAP], double_to_bits(overlap));
+    gauge_raise(&plan.gauges[GRAIN_VELOCITY_SWEEPS], (uint64_t)sweeps[0]);
+    gauge_raise(&plan.gauges[GRAIN_POSITION_SWEEPS], (uint64_t)sweeps[1]);
+}
+
+// The overlap is that of the state as it stands, by a search of its own.
+static void measure_contacts(void *owner, double *values) {
+    Contacts *contacts = owner;
+    uint64_t overlap = 0;
+    if (has_grains(contacts)) {
+        const Work plan = plan_work(contacts, 0);
+        overlap = double_to_bits(solver_find_overlap(contacts->solver, &plan));
+    }
+    ranks_maximum(&overlap, 1);
+    values[0] = (double)ranks_sum_one(contacts->loads.count);
+    values[1] = bits_to_double(overlap);
+    values[2] = (double)gauge_bits(&contacts->lasting.gauges[GRAIN_VELOCITY_SWEEPS]);
+    values[3] = (double)gauge_bits(&contacts->lasting.gauges[GRAIN_POSITION_SWEEPS]);
+}
+
+static void measure_forces(void *owner, double *values) {
+    const Contacts *contacts = owner;
+    loads_measure_walls(&contacts->loads, contacts->rules.wall_count, contacts->sums, values);
+}
+
+static void offer_history(Contacts *contacts) {
+    static const char *const names[] = {"contacts", "max_overlap", "velocity_sweeps",
+                                        "position_sweeps"};
+    Catalog *catalog = &contacts->world->catalog;
+    catalog_add_history(catalog,
+                        (HistoryProduct){"", names, LENGTH_OF(names), measure_contacts, contacts});
+    const int count = 3 * contacts->rules.wall_count;
+    contacts->force_names = host_allocate(count, sizeof *contacts->force_names);
+    for (int i = 0; i < count; i++) {
+        contacts->force_names[i] =
+            text_format("%s_force_%c", contacts->rules.wall_names[i / 3], "xyz"[i % 3]);
+    }
+    if (count > 0) {
+        catalog_add_history(catalog,
+                            (HistoryProduct){"", (const char *const *)contacts->force_names, count,
+                                             measure_forces, contacts});
+    }
+}
+
+static void *contacts_create(World *world, const Input *section) {
+    Contacts *contacts = host_allocate(1, sizeof *contacts);
+    contacts->world = world;
+    contacts->rules = rules_read(world, section);
+    contacts->driven = contacts->rules.walls_move || input_get(world->input, "gravity") ||
+                       input_get(world->input, "drag");
+    contacts->fixed_dt = input_get(input_get(world->input, "time"), "dt");
+    offer_history(contacts);
+    return contacts;
+}
+
+static int64_t contacts_memory_needed(const void *self) {
+    const Contacts *contacts = self;
+    const int *ranks = contacts->world->decomposition.ranks;
+    int64_t grains = 0;
+    for (int i = 0; i < contacts->rules.set_count; i++) {
+        grains += particle_set_expected(contacts->rules.sets[i].set);
+    }
+    return solver_memory_needed(divide_up(grains, ranks[0] * ranks[1] * ranks[2]));
+}
+
+static void measure_sizes(Contacts *contacts) {
+    const Rules *rules = &contacts->rules;
+    SizeArgs args = {.sizes = device_allocate_zeroed(1, sizeof(Sizes)), .radii = contacts->sums};
+    int64_t count = 0;
+    for (int i = 0; i < rules->set_count; i++) {
+        args.set = solver_view(&rules->sets[i]);
+        grains_measure_sizes(args.set.view.slots, &args);
+        count += particle_set_count(rules->sets[i].set);
+    }
+    Sizes sizes;
+    device_download(&sizes, args.sizes, 1, sizeof sizes);
+    device_release(args.sizes);
+    ranks_maximum((uint64_t *)&sizes, sizeof sizes / sizeof(uint64_t));
+    if (sizes.unfit) {
+        input_fail(input_get(rules->section, "particles"),
+                   "particle %lu has no mass or no radius; a grain needs both", ~sizes.unfit);
+    }
+    count = ranks_sum_one(count);
+    if (count > 0) {
+        ranks_total(args.radii, 1, &contacts->mean);
+        contacts->mean /= (double)count;
+        contacts->smallest = bits_to_double(~sizes.smallest);
+        contacts->largest = bits_to_double(sizes.largest);
+        rules_check_room(contacts->world, contacts->largest);
+    }
+}
+
+static void contacts_start(void *self) {
+    Contacts *contacts = self;
+    const Rules *rules = &contacts->rules;
+    const int materials = rules->material_count;
+    contacts->lasting =
+        (Work){.grid = contacts->world->grid,
+               .time = contacts->world->clock.time,
+               .walls = device_allocate_copy(rules->walls, rules->wall_count, sizeof(Wall)),
+               .wall_count = rules->wall_count,
+               .laws = device_allocate_copy(rules->laws, materials * materials, sizeof(Law)),
+               .material_count = materials,
+               .behind_wall = device_allocate_zeroed(rules->wall_count, sizeof(uint64_t)),
+               .report = device_allocate(1, sizeof(Report)),
+               .gauges = gauges_create(GRAIN_GAUGES)};
+    contacts->sums = exact_sums_create(3 * rules->wall_count + 1);
+    contacts->solver = solver_create(contacts->world, rules, &contacts->loads);
+    measure_sizes(contacts);
+    for (int i = 0; i < rules->set_count; i++) {
+        const SetArgs args = {contacts->lasting, solver_view(&rules->sets[i])};
+        grains_survey(args.set.view.slots, &args);
+    }
+}
+
+static void check_walls(const Contacts *contacts) {
+    const Work *work = &contacts->lasting;
+    const int64_t step = contacts->world->clock.step;
+    if (!gauge_bits(&work->gauges[GRAIN_BEHIND_WALL])) {
+        return;
+    }
+    uint64_t behind = 0;
+    const char *wall = NULL;
+    for (int i = 0; !behind; i++) {
+        device_download(&behind, &work->behind_wall[i], 1, sizeof behind);
+        ranks_maximum(&behind, 1);
+        wall = contacts->rules.wall_names[i];
+    }
+    const uint64_t id = ~behind;
+    if (step == 0) {
+        fail_together(STATUS_BAD_INPUT,
+                      "%s: grain %lu starts behind the wall \"%s\", or where its distance is not a "
+                      "number; keep the grains out with `where`, or turn the wall round",
+                      input_where(contacts->rules.section), id, wall);
+    }
+    fail_together(STATUS_FAILED,
+                  "step %ld: grain %lu has passed through the wall \"%s\"; shorten the step or "
+                  "raise contacts.sweeps, and see that a distance formula has no jump",
+                  step, id, wall);
+}
+
+static void check_speed(Contacts *contacts) {
+    const uint64_t *gauges = contacts->lasting.gauges;
+    const uint64_t too_fast = gauge_bits(&gauges[GRAIN_TOO_FAST]);
+    const int64_t step = contacts->world->clock.step;
+    if (too_fast && contacts->fixed_dt) {
+        fail_together(
+            STATUS_FAILED,
+            "%s: at step %ld grain %lu would move more than its radius; use less than %g, "
+            "or leave the step free",
+            input_where(contacts->fixed_dt), step, ~too_fast,
+            contacts->smallest / gauge_magnitude(&gauges[GRAIN_FASTEST]));
+    }
+    if (too_fast && !contacts->told_of_speed) {
+        contacts->told_of_speed = true;
+        inform("starsilt: warning: at step %ld grain %lu was sped up so much that its move was cut "
+               "to its radius; lower time.cfl or time.max_dt",
+               step, ~too_fast);
+    }
+}
+
+static void check_overlap(Contacts *contacts) {
+    const double overlap = gauge_magnitude(&contacts->lasting.gauges[GRAIN_OVERLAP]);
+    if (contacts->steps_overlapping >= WORRYING_STEPS) {
+        return;
+    }
+    contacts->steps_overlapping = overlap > worrying_overlap ? contacts->steps_overlapping + 1 : 0;
+    if (contacts->steps_overlapping == WORRYING_STEPS) {
+        inform("starsilt: warning: at step %ld grains overlap by %.1f%% of a diameter, and have by "
+               "more than %.0f%% for %d steps; halve time.%s, or raise contacts.sweeps",
+               contacts->world->clock.step, 100 * overlap, 100 * worrying_overlap, WORRYING_STEPS,
+               contacts->fixed_dt ? "dt" : "cfl");
+    }
+}
+
+// The smallest radius goes with the greatest speed, since one blow can bring them together. The
+// pull sets how far a bed sinks in a step: at the usual cfl, by 1/400 of a radius.
+static StepLimit contacts_review(void *self) {
+    Contacts *contacts = self;
+    if (!has_grains(contacts)) {
+        return (StepLimit){INFINITY, INFINITY};
+    }
+    check_speed(contacts);
+    check_walls(contacts);
+    check_overlap(contacts);
+    const double cfl = contacts->world->clock.cfl;
+    const double pull = gauge_magnitude(&contacts->lasting.gauges[GRAIN_STRONGEST_PULL]);
+    const double falling = cfl * sqrt(contacts->smallest / pull) / 6;
+    const double speed =
+        gauge_magnitude(&contacts->lasting.gauges[GRAIN_FASTEST]) + (pull > 0 ? pull * falling : 0);
+    const double flying = cfl * contacts->smallest / speed;
+    return (StepLimit){lesser(falling, flying), INFINITY,
+                       falling < flying ? "the pull on the grains" : "the fastest grain"};
+}
+
+static void contacts_list_state(void *self, SavedState *state) {
+    Contacts *contacts = self;
+    uint64_t *gauges = contacts->lasting.gauges;
+    saved_add(state, (Saved){SAVED_NUMBER, &contacts->smallest}, "contacts/smallest_radius");
+    saved_add(state, (Saved){SAVED_NUMBER, &contacts->mean}, "contacts/mean_radius");
+    saved_add(state, (Saved){SAVED_NUMBER, &contacts->largest}, "contacts/largest_radius");
+    saved_add(state, (Saved){SAVED_NUMBER, &contacts->dt}, "contacts/dt");
+    saved_add(state, (Saved){SAVED_GAUGE, &gauges[GRAIN_FASTEST]}, "contacts/fastest");
+    saved_add(state, (Saved){SAVED_GAUGE, &gauges[GRAIN_STRONGEST_PULL]},
+              "contacts/strongest_pull");
+    saved_add(state, (Saved){SAVED_GAUGE, &gauges[GRAIN_VELOCITY_SWEEPS]},
+              "contacts/velocity_sweeps");
+    saved_add(state, (Saved){SAVED_GAUGE, &gauges[GRAIN_POSITION_SWEEPS]},
+              "contacts/position_sweeps");
+    loads_list_state(&contacts->loads, state);
+}
+
+static void contacts_destroy(void *self) {
+    Contacts *contacts = self;
+    solver_destroy(contacts->solver);
+    loads_release(&contacts->loads);
+    device_release((Wall *)contacts->lasting.walls);
+    device_release((Law *)contacts->lasting.laws);
+    device_release(contacts->lasting.behind_wall);
+    device_release(contacts->lasting.report);
+    exact_sums_destroy(contacts->sums);
+    for (int i = 0; i < 3 * contacts->rules.wall_count; i++) {
+        free(contacts->force_names[i]);
+    }
+    free(contacts->force_names);
+    rules_release(&contacts->rules);
+    free(contacts);
+}
+
+const Module contacts_module = {.name = "contacts",
+                                .section = &contacts_section,
+                                .create = contacts_create,
+                                .memory_needed = contacts_memory_needed,
+                                .start = contacts_start,
+                                .review = contacts_review,
+                                .destroy = contacts_destroy,
+                                .list_state = contacts_list_state};

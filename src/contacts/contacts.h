@@ -1,0 +1,12 @@
+// Grains: rigid spheres that collide, slide and roll, against each other and against walls.
+#pragma once
+
+#include "core/module.h"
+
+typedef struct Contacts Contacts;
+
+extern const Module contacts_module;
+
+// Takes the kicked grains through a step: impulses, the drift, and the removal of overlap.
+// Collective.
+void contacts_advance(Contacts *contacts);

@@ -1,0 +1,195 @@
+#include "contacts/grain_kernels.h"
+
+#include "core/kernel.h"
+
+// Along the axes that grains move on.
+KERNEL_FUNCTION double speed_of(const Grid *grid, const double velocity[3]) {
+    double square = 0;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        square += grid_uses_axis(grid, axis) ? velocity[axis] * velocity[axis] : 0;
+    }
+    return sqrt(square);
+}
+
+KERNEL_FUNCTION void gather_grain(const SetArgs *args, int64_t slot) {
+    const GrainView *set = &args->set;
+    const Work *work = &args->work;
+    if (!particle_exists(&set->view, slot)) {
+        return;
+    }
+    int cell[3];
+    double offset[3];
+    particle_place(&set->view, slot, cell, offset);
+    Grain grain;
+    grain.tag.id = set->view.id[slot];
+    grain.tag.material = set->material;
+    grain.tag.origin = 0;
+    grain.slot = slot;
+    grain.place.radius = set->radius[slot];
+    grain.place.inverse_mass = 1 / set->view.mass[slot];
+    grain.motion.inverse_mass = grain.place.inverse_mass;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        grain.tag.pull[axis] = set->pull[axis] ? set->pull[axis][slot] : 0;
+        grain.motion.velocity[axis] = set->view.velocity[axis][slot];
+        grain.motion.turning[axis] = set->spin[axis][slot] * grain.place.radius;
+        grain.place.position[axis] = grid_coordinate(&work->grid, axis, cell[axis], offset[axis]);
+        grain.bin[axis] = bin_of_cell(&work->boxes.axis[axis], cell[axis], offset[axis]);
+    }
+    work->grains[atomic_add(&work->report->gathered, 1)] = grain;
+}
+ITEM_KERNEL(grains_gather, SetArgs, gather_grain)
+
+// Changes are added, so that what no contact touched keeps its bits.
+KERNEL_FUNCTION void scatter_grain(const SetArgs *args, int64_t item) {
+    const GrainView *set = &args->set;
+    const Work *work = &args->work;
+    const Grain before = work->grains[args->first_origin + item];
+    const int32_t seat = work->seat[args->first_origin + item];
+    const SeatedMotion moving = work->motions[seat];
+    const SeatedPlace placed = work->places[seat];
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const double turned = moving.motion.turning[axis] - before.motion.turning[axis];
+        const double moved = placed.place.position[axis] - before.place.position[axis];
+        set->view.velocity[axis][before.slot] = moving.motion.velocity[axis];
+        set->spin[axis][before.slot] += turned / before.place.radius;
+        if (grid_uses_axis(&work->grid, axis)) {
+            set->view.offset[axis][before.slot] += moved / work->grid.spacing[axis];
+        }
+    }
+}
+ITEM_KERNEL(grains_scatter, SetArgs, scatter_grain)
+
+KERNEL_FUNCTION void survey_grain(const SetArgs *args, int64_t slot) {
+    const GrainView *set = &args->set;
+    const Work *work = &args->work;
+    if (!particle_exists(&set->view, slot)) {
+        return;
+    }
+    double velocity[3];
+    double pull[3];
+    double position[3];
+    particle_position(&set->view, &work->grid, slot, position);
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        velocity[axis] = set->view.velocity[axis][slot];
+        pull[axis] = set->pull[axis] ? set->pull[axis][slot] : 0;
+    }
+    atomic_raise_magnitude(&work->gauges[GRAIN_FASTEST], speed_of(&work->grid, velocity));
+    atomic_raise_magnitude(&work->gauges[GRAIN_STRONGEST_PULL], speed_of(&work->grid, pull));
+    for (int wall = 0; wall < work->wall_count; wall++) {
+        if (wall_stands(&work->walls[wall], work->time) &&
+            !surface_faces(&work->walls[wall].surface, position)) {
+            atomic_raise(&work->gauges[GRAIN_BEHIND_WALL], 1);
+            atomic_raise(&work->behind_wall[wall], ~(uint64_t)set->view.id[slot]);
+        }
+    }
+}
+ITEM_KERNEL(grains_survey, SetArgs, survey_grain)
+
+KERNEL_FUNCTION void measure_size(const SizeArgs *args, int64_t slot) {
+    const GrainView *set = &args->set;
+    if (!particle_exists(&set->view, slot)) {
+        return;
+    }
+    const double radius = set->radius[slot];
+    if (!(radius > 0 && set->view.mass[slot] > 0)) {
+        atomic_raise(&args->sizes->unfit, ~(uint64_t)set->view.id[slot]);
+    }
+    atomic_raise_magnitude(&args->sizes->largest, radius);
+    atomic_raise(&args->sizes->smallest, ~double_to_bits(radius));
+    exact_sum_add(args->radii, radius);
+}
+ITEM_KERNEL(grains_measure_sizes, SizeArgs, measure_size)
+
+KERNEL_FUNCTION void make_key(const SeatArgs *args, int64_t origin) {
+    uint64_t key = 0;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        int box_last;
+        key += bin_key_along(&args->work.boxes.axis[axis], args->work.grains[origin].bin[axis],
+                             &box_last);
+    }
+    args->keys[origin] = key;
+    args->origins[origin] = (uint32_t)origin;
+}
+ITEM_KERNEL(grains_make_keys, SeatArgs, make_key)
+
+KERNEL_FUNCTION bool meets_brick(const Work *work, int along, Span bins) {
+    const BoxAxis *axis = &work->boxes.axis[along];
+    const int first = bin_of_cell(axis, work->grid.brick.lower[along], -0.5);
+    const int beyond = work->grid.brick.upper[along];
+    const int last =
+        (beyond < work->grid.cells[along] ? bin_of_cell(axis, beyond, -0.5) : axis->bins) - 1;
+    return (bins.first <= last && bins.last >= first) || bins.first + axis->bins <= last ||
+           bins.last - axis->bins >= first;
+}
+
+KERNEL_FUNCTION uint64_t box_number(const Work *work, int tiling, const int bin[3], bool ghost) {
+    uint64_t number = 0;
+    bool foreign = false;
+    UNROLL
+    for (int along = 2; along >= 0; along--) {
+        const BoxAxis *axis = &work->boxes.axis[along];
+        Span bins;
+        const int box = box_along(axis, tiling, bin[along], &bins);
+        number = number * (uint64_t)axis->row[tiling / SHIFTS].count + (uint64_t)box;
+        foreign = foreign || (ghost && !meets_brick(work, along, bins));
+    }
+    return foreign ? number | FOREIGN_BOX : number;
+}
+
+KERNEL_FUNCTION void seat_grain(const SeatArgs *args, int64_t sorted) {
+    const Work *work = &args->work;
+    const uint64_t key = work->bin_keys[sorted];
+    const int32_t origin = (int32_t)args->origins[sorted];
+    Grain grain = work->grains[origin];
+    int32_t first = (int32_t)sorted;
+    while (first > 0 && work->bin_keys[first - 1] == key) {
+        first--;
+    }
+    int32_t seat = first;
+    for (int32_t mate = first; mate < work->grain_count && work->bin_keys[mate] == key; mate++) {
+        seat += mate != sorted && work->grains[args->origins[mate]].tag.id < grain.tag.id;
+    }
+    if (sorted == first) {
+        table_insert(&work->bins, key, first);
+    }
+    const double radius = grain.place.radius;
+    const double travel = speed_of(&work->grid, grain.motion.velocity) * work->dt;
+    const SeatedMotion moving = {grain.motion, 0};
+    const SeatedPlace placed = {grain.place, (1 + CONTACT_MARGIN) * radius +
+                                                 lesser(travel, lesser(radius, work->most_travel))};
+    grain.tag.origin = origin;
+    work->seat[origin] = seat;
+    work->tags[seat] = grain.tag;
+    work->motions[seat] = moving;
+    work->places[seat] = placed;
+    for (int tiling = 0; tiling < work->boxes.tilings; tiling++) {
+        work->box[tiling][seat] = box_number(work, tiling, grain.bin, origin >= work->own_count);
+    }
+}
+ITEM_KERNEL(grains_seat, SeatArgs, seat_grain)
+
+// No grain goes further than its radius, within which every wall has been seen.
+KERNEL_FUNCTION void drift_grain(const Work *work, int64_t seat) {
+    const SeatedMotion moving = work->motions[seat];
+    SeatedPlace placed = work->places[seat];
+    const double speed = speed_of(&work->grid, moving.motion.velocity);
+    double time = work->dt;
+    if (speed * time > placed.place.radius) {
+        time = placed.place.radius / speed;
+        if (work->tags[seat].origin < work->own_count) {
+            atomic_raise(&work->gauges[GRAIN_TOO_FAST], ~(uint64_t)work->tags[seat].id);
+        }
+    }
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        placed.place.position[axis] +=
+            moving.motion.velocity[axis] * time * work->boxes.axis[axis].used;
+    }
+    work->places[seat] = placed;
+}
+ITEM_KERNEL(grains_drift, Work, drift_grain)

@@ -1,0 +1,56 @@
+// Kernels over grains: from their sets to their seats, and back.
+#pragma once
+
+#include "contacts/work.h"
+#include "particles/view.h"
+
+// One set of grains.
+typedef struct {
+    ParticleView view;
+    const double *radius;
+    double *spin[3];
+    const double *pull[3]; // NULL without gravity
+    int material;
+} GrainView;
+
+typedef struct {
+    Work work;
+    GrainView set;
+    int32_t first_origin; // of the set's grains
+} SetArgs;
+
+// An item is a slot.
+void grains_gather(int64_t count, const SetArgs *args);
+
+// An item is one of the set's grains, as gathered. Leaves its offset beyond its cell, for the
+// store's drift to settle.
+void grains_scatter(int64_t count, const SetArgs *args);
+
+// An item is a slot. Raises the gauges of speed, pull and grains behind walls.
+void grains_survey(int64_t count, const SetArgs *args);
+
+typedef struct {
+    uint64_t largest;  // radius, as a magnitude
+    uint64_t smallest; // its complement
+    uint64_t unfit;    // the complement of the id of a grain with no mass or no radius
+} Sizes;
+
+typedef struct {
+    GrainView set;
+    Sizes *sizes;
+    ExactSum *radii;
+} SizeArgs;
+
+// An item is a slot.
+void grains_measure_sizes(int64_t count, const SizeArgs *args);
+
+typedef struct {
+    Work work;
+    uint64_t *keys;    // by origin
+    uint32_t *origins; // in order before the sort; by key after it
+} SeatArgs;
+
+// An item is a grain as gathered; a sorted key; a seat.
+void grains_make_keys(int64_t count, const SeatArgs *args);
+void grains_seat(int64_t count, const SeatArgs *args);
+void grains_drift(int64_t count, const Work *args);

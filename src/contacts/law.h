@@ -1,0 +1,122 @@
+// What one contact does to its two grains: impulses with restitution and friction, and the push
+// that removes overlap. The normal n points from grain a to b, which may be a wall.
+#pragma once
+
+#include "particles/surface.h"
+
+// Overlap up to this share of the smaller radius is left, so that resting contacts stay closed.
+#define ALLOWED_OVERLAP 0.004
+
+// A solid sphere's m r^2 over its moment of inertia.
+#define SPIN_RESPONSE 2.5
+
+typedef struct {
+    double friction;
+    double restitution;
+} Law;
+
+typedef struct {
+    double velocity[3];
+    double turning[3]; // the spin times the radius
+    double inverse_mass;
+} Motion;
+
+typedef struct {
+    double position[3];
+    double radius;
+    double inverse_mass;
+} Place;
+
+// Indices of grains. A wall is the complement of its number, and always `b`.
+typedef struct __attribute__((aligned(8))) {
+    int32_t a;
+    int32_t b;
+} Pair;
+
+typedef struct {
+    // n times the distance over the sum of the radii: each lever arm over its grain's radius. The
+    // impulse then acts at one point, even across a gap.
+    double arm[3];
+    double target; // the least speed of separation
+    double friction;
+    double impulse[3]; // on b; a gets the opposite
+} Contact;
+
+KERNEL_FUNCTION void cross_product(const double a[3], const double b[3], double product[3]) {
+    product[0] = multiply_add(a[1], b[2], -a[2] * b[1]);
+    product[1] = multiply_add(a[2], b[0], -a[0] * b[2]);
+    product[2] = multiply_add(a[0], b[1], -a[1] * b[0]);
+}
+
+// `closing` is the normal velocity after the kick, negative for an approach, and `pull` the normal
+// part of the difference in acceleration. Below `resting`, a contact does not bounce.
+KERNEL_FUNCTION double target_speed(double restitution, double gap, double closing, double pull,
+                                    double resting, double dt) {
+    if (closing < -resting && gap + closing * dt <= 0) {
+        // What bounces is the velocity half way through the kick, which belongs to the present
+        // positions. An elastic grain then retraces its fall, and gains no height.
+        return greater(0, 0.5 * (1 + restitution) * pull * dt - restitution * closing);
+    }
+    return lesser(-restitution * closing, -greater(gap, 0) / dt);
+}
+
+KERNEL_FUNCTION void apply_impulse(const double arm[3], const double impulse[3], Motion *a,
+                                   Motion *b) {
+    double torque[3];
+    cross_product(arm, impulse, torque);
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const double twist = -SPIN_RESPONSE * torque[axis];
+        a->velocity[axis] = multiply_add(-a->inverse_mass, impulse[axis], a->velocity[axis]);
+        b->velocity[axis] = multiply_add(b->inverse_mass, impulse[axis], b->velocity[axis]);
+        a->turning[axis] = multiply_add(a->inverse_mass, twist, a->turning[axis]);
+        b->turning[axis] = multiply_add(b->inverse_mass, twist, b->turning[axis]);
+    }
+}
+
+// One projected Gauss-Seidel update: the impulse that meets the target and stops the slip, cut back
+// to the friction cone. For spheres the normal and tangential parts do not couple.
+KERNEL_FUNCTION void solve_impulse(const Contact *contact, const Motion *a, const Motion *b,
+                                   double impulse[3]) {
+    const double arm_squared = dot_product(contact->arm, contact->arm);
+    const double to_unit = inverse_root(arm_squared);
+    const double normal_mass = reciprocal(a->inverse_mass + b->inverse_mass);
+    const double slip_mass = normal_mass * reciprocal(multiply_add(SPIN_RESPONSE, arm_squared, 1));
+    double normal[3];
+    double turning[3];
+    double relative[3];
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        normal[axis] = contact->arm[axis] * to_unit;
+        turning[axis] = a->turning[axis] + b->turning[axis];
+    }
+    cross_product(contact->arm, turning, relative);
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        relative[axis] += b->velocity[axis] - a->velocity[axis];
+    }
+    const double closing = dot_product(relative, normal);
+    const double pressed = dot_product(contact->impulse, normal);
+    const double press = greater(0, multiply_add(contact->target - closing, normal_mass, pressed));
+    const double off_plane = multiply_add(closing, slip_mass, -pressed);
+    double grip[3];
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        grip[axis] = multiply_add(off_plane, normal[axis],
+                                  multiply_add(-slip_mass, relative[axis], contact->impulse[axis]));
+    }
+    // The floor keeps the root's argument a normal number.
+    const double needed = greater(dot_product(grip, grip), 1e-300);
+    const double share = lesser(1, contact->friction * press * inverse_root(needed));
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        impulse[axis] = multiply_add(press, normal[axis], share * grip[axis]);
+    }
+}
+
+// The total push, a mass times a length, that leaves the allowed overlap. It never pulls.
+KERNEL_FUNCTION double solve_push(double push, double gap, double smaller_radius,
+                                  double inverse_masses) {
+    const double room = multiply_add(ALLOWED_OVERLAP, smaller_radius, gap);
+    return greater(0, multiply_add(-room, reciprocal(inverse_masses), push));
+}

@@ -1,0 +1,26 @@
+// The loads that contacts carried in the last step: the next step's first guess, the forces on the
+// walls, and what a checkpoint keeps of them.
+#pragma once
+
+#include "contacts/work.h"
+#include "core/device.h"
+#include "core/saved_state.h"
+
+// Start it as {0}. Each load is on exactly one rank.
+typedef struct {
+    DeviceBuffer buffer;
+    int64_t count;
+
+    // A checkpoint's view, made when it first asks.
+    SavedParticles saved;
+    Load *ordered;
+    int64_t ordered_count;
+    int64_t first_number;
+} Loads;
+
+void loads_release(Loads *loads);
+
+// Three components for each wall. Collective.
+void loads_measure_walls(const Loads *loads, int wall_count, ExactSum *sums, double *forces);
+
+void loads_list_state(Loads *loads, SavedState *state);

@@ -1,0 +1,33 @@
+// Finding the pairs that may touch within a step, and grouping them by box.
+#pragma once
+
+#include "contacts/work.h"
+
+// The search notes this many partners for each grain, and is repeated for one that has more.
+enum { NOTED_PARTNERS = 14 };
+
+typedef struct {
+    Work work;
+    int32_t *noted;      // [NOTED_PARTNERS][grain_count]
+    int64_t *first_pair; // by seat, and one more: a count at first, and then its running sum
+
+    // By pair, as found: by seat, and for each seat in the order of the search.
+    Pair *found;
+    uint64_t *keys; // the tiling, and then the box
+    uint32_t *numbers;
+
+    // Those two, sorted.
+    uint64_t *sorted_keys;
+    uint32_t *sorted_numbers;
+
+    // For the colouring.
+    int32_t *colours;              // by sorted pair
+    uint64_t *taken[MOST_TILINGS]; // by seat, zero at first
+} PairArgs;
+
+// An item is a seat. Counting also finds the largest overlap.
+void pairs_count(int64_t count, const PairArgs *args);
+void pairs_list(int64_t count, const PairArgs *args);
+
+// An item is a sorted pair.
+void pairs_make_batches(int64_t count, const PairArgs *args);

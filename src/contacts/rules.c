@@ -1,0 +1,315 @@
+#include "contacts/rules.h"
+
+#include "core/memory.h"
+#include "particles/named.h"
+
+#include <stdlib.h>
+
+enum { MOST_SWEEPS = 1000000 };
+
+static const Key pair_keys[] = {
+    {"materials", KEY_TEXT, SHAPE_PAIR, .required = true, .help = "of sets or walls"},
+    {"friction", KEY_NUMBER, .range = RANGE_NOT_NEGATIVE, .help = "default: contacts.friction"},
+    {"restitution", KEY_NUMBER, .range = RANGE_NOT_NEGATIVE, .most = 1,
+     .help = "default: contacts.restitution"},
+    {0}};
+
+static const Key plane_keys[] = {
+    {"point", KEY_NUMBER, SHAPE_TRIPLE, .fallback = "[0, 0, 0]", .help = "on the plane"},
+    {"normal", KEY_NUMBER, SHAPE_TRIPLE, .required = true, .help = "points to the grains"},
+    {0}};
+
+static const Key sphere_keys[] = {
+    {"center", KEY_NUMBER, SHAPE_TRIPLE, .fallback = "[0, 0, 0]", .help = "of the sphere"},
+    {"radius", KEY_NUMBER, .required = true, .range = RANGE_POSITIVE, .help = "of the sphere"},
+    {0}};
+
+static const Key cylinder_keys[] = {
+    {"center", KEY_NUMBER, SHAPE_TRIPLE, .fallback = "[0, 0, 0]", .help = "a point on the axis"},
+    {"axis", KEY_NUMBER, SHAPE_TRIPLE, .required = true, .help = "its direction; it has no ends"},
+    {"radius", KEY_NUMBER, .required = true, .range = RANGE_POSITIVE, .help = "of the cylinder"},
+    {0}};
+
+// The first four are in the order of SurfaceKind.
+static const Key wall_keys[] = {
+    {"plane", KEY_SECTION, .keys = plane_keys, .help = "a flat wall"},
+    {"sphere", KEY_SECTION, .keys = sphere_keys, .help = "a round wall"},
+    {"cylinder", KEY_SECTION, .keys = cylinder_keys, .help = "a tube or a rod"},
+    {"distance", KEY_FIELD, .help = "to a wall of any shape; positive where the grains are"},
+    {"grains", KEY_CHOICE, .choices = "inside outside",
+     .help = "their side of a sphere or cylinder; default: inside"},
+    {"material", KEY_TEXT, .help = "its name in contacts.pairs; default: the wall's name"},
+    {"velocity", KEY_FIELD, SHAPE_TRIPLE, .timed = true,
+     .help = "of the surface, as of a belt or a drum; the shape stays where it is"},
+    {"until", KEY_NUMBER, .range = RANGE_NOT_NEGATIVE, .help = "the time at which it is removed"},
+    {0}};
+
+static const Key contacts_keys[] = {
+    {"particles", KEY_TEXT, SHAPE_LIST, .required = true,
+     .help = "the sets that are grains; each needs a radius"},
+    {"friction", KEY_NUMBER, .fallback = "0.3", .range = RANGE_NOT_NEGATIVE,
+     .help = "Coulomb's coefficient"},
+    {"restitution", KEY_NUMBER, .fallback = "0.5", .range = RANGE_NOT_NEGATIVE, .most = 1,
+     .help = "the speed of rebound over that of approach, from 0 to 1"},
+    {"pairs", KEY_SECTION, SHAPE_LIST, .keys = pair_keys,
+     .help = "friction and restitution between two materials"},
+    {"walls", KEY_NAMED, .keys = wall_keys, .help = "each with one shape"},
+    {"sweeps", KEY_INTEGER, SHAPE_PAIR, .fallback = "[8, 12]", .range = RANGE_NOT_NEGATIVE,
+     .most = MOST_SWEEPS, .help = "the most velocity and position sweeps in a step"},
+    {"tolerance", KEY_NUMBER, SHAPE_PAIR, .fallback = "[1e-4, 1e-4]", .range = RANGE_NOT_NEGATIVE,
+     .help =
+         "sweeps stop once no contact changes by more: as a share of the fastest grain's speed, "
+         "and in diameters"},
+    {"fused", KEY_BOOLEAN, .fallback = "true",
+     .help = "on a GPU, run all sweeps in one launch; the results are the same"},
+    {0}};
+
+const Key contacts_section = {"contacts", KEY_SECTION, .keys = contacts_keys,
+                              .help = "rigid grains with friction, restitution and spin"};
+
+static int find_material(const Rules *rules, const char *name) {
+    int material = 0;
+    while (material < rules->material_count && strcmp(rules->materials[material], name) != 0) {
+        material++;
+    }
+    return material;
+}
+
+// The material that a set's or a wall's entry names, or else `name`.
+static int add_material(Rules *rules, const Input *entry, const char *name) {
+    const Input *node = input_get(entry, "material");
+    name = node ? input_text(node) : name;
+    const int material = find_material(rules, name);
+    if (material == rules->material_count) {
+        rules->materials = host_resize(rules->materials, material + 1, sizeof *rules->materials);
+        rules->materials[rules->material_count++] = name;
+    }
+    return material;
+}
+
+static void read_sets(Rules *rules, const World *world, const Input *list) {
+    if (input_count(list) == 0) {
+        input_fail(list, "names no particle set");
+    }
+    rules->sets = host_allocate(input_count(list), sizeof *rules->sets);
+    for (int i = 0; i < input_count(list); i++) {
+        const Input *node = input_item(list, i);
+        ParticleSet *set = particles_named(world, node);
+        const Input *entry = input_get(input_get(world->input, "particles"), input_text(node));
+        for (int earlier = 0; earlier < i; earlier++) {
+            if (rules->sets[earlier].set == set) {
+                input_fail(node, "\"%s\" is listed twice", input_text(node));
+            }
+        }
+        if (particle_set_expected(set) > 0 && !particle_set_find_column(set, "radius")) {
+            input_fail(node, "grains need a size; set particles.%s.radius", input_text(node));
+        }
+        const Field radius = input_field(input_get(entry, "radius"));
+        if (!radius.code && !input_get(entry, "list")) {
+            rules_check_room(world, radius.constant);
+        }
+        GrainSet *grains = &rules->sets[rules->set_count++];
+        grains->set = set;
+        grains->material = add_material(rules, entry, particle_set_name(set));
+        grains->radius = particle_set_add_column(set, (ColumnRequest){"radius", {.length = 1}, 1});
+        grains->spin = particle_set_add_column(set, (ColumnRequest){"spin", {.time = -1}, 3});
+    }
+}
+
+static void read_vector(const Input *node, double vector[3]) {
+    for (int axis = 0; axis < input_count(node); axis++) {
+        vector[axis] = input_number(input_item(node, axis));
+    }
+}
+
+static void read_direction(const Input *node, double direction[3]) {
+    read_vector(node, direction);
+    const double length = hypot(hypot(direction[0], direction[1]), direction[2]);
+    if (node && length == 0) {
+        input_fail(node, "is a direction, and cannot be zero");
+    }
+    for (int axis = 0; node && axis < 3; axis++) {
+        direction[axis] /= length;
+    }
+}
+
+static Surface read_surface(const Input *entry) {
+    const Input *shape = NULL;
+    Surface surface = {0};
+    for (SurfaceKind kind = SURFACE_PLANE; kind <= SURFACE_FORMULA; kind++) {
+        const Input *node = input_get(entry, wall_keys[kind].name);
+        if (node && shape) {
+            input_fail(node, "a wall has one shape, and this one also has `%s`", input_name(shape));
+        }
+        if (node) {
+            shape = node;
+            surface.kind = kind;
+        }
+    }
+    if (!shape) {
+        input_fail(entry, "needs a shape: plane, sphere, cylinder or distance");
+    }
+    const bool flat = surface.kind == SURFACE_PLANE;
+    const Input *side = input_get(entry, "grains");
+    if (side && (flat || surface.kind == SURFACE_FORMULA)) {
+        input_fail(side, "is for a sphere or a cylinder; here the grains are where %s",
+                   flat ? "the normal points" : "the distance is positive");
+    }
+    if (surface.kind == SURFACE_FORMULA) {
+        surface.formula = input_field(shape);
+        if (surface.formula.uses & FIELD_USES_DRAWS || !surface.formula.uses) {
+            input_fail(shape, "must vary with x, y or z, and use no random draws");
+        }
+        return surface;
+    }
+    read_vector(input_get(shape, flat ? "point" : "center"), surface.point);
+    read_direction(input_get(shape, flat ? "normal" : "axis"), surface.direction);
+    surface.radius = input_number(input_get(shape, "radius"));
+    surface.side = side && strcmp(input_text(side), "outside") == 0 ? 1 : -1;
+    return surface;
+}
+
+// Takes `name`.
+static void add_wall(Rules *rules, Wall wall, char *name) {
+    rules->walls[rules->wall_count] = wall;
+    rules->surfaces[rules->wall_count] = wall.surface;
+    rules->wall_names[rules->wall_count++] = name;
+}
+
+static void read_wall(Rules *rules, const Input *entry) {
+    const Input *until = input_get(entry, "until");
+    const Input *velocity = input_get(entry, "velocity");
+    Wall wall = {.surface = read_surface(entry),
+                 .until = until ? input_number(until) : INFINITY,
+                 .material = add_material(rules, entry, input_name(entry))};
+    for (int axis = 0; axis < input_count(velocity); axis++) {
+        wall.velocity[axis] = input_field(input_item(velocity, axis));
+        rules->walls_move |= wall.velocity[axis].code || wall.velocity[axis].constant != 0;
+    }
+    add_wall(rules, wall, text_format("%s", input_name(entry)));
+}
+
+static void add_face(Rules *rules, const Grid *grid, int axis, int side) {
+    char *name = text_format("%c_%s", "xyz"[axis], side ? "upper" : "lower");
+    const Input *namesake = input_get(input_get(rules->section, "walls"), name);
+    if (namesake) {
+        input_fail(namesake, "is the name of a reflecting face, which is a wall too; rename it");
+    }
+    Wall wall = {.until = INFINITY, .material = add_material(rules, NULL, "boundary")};
+    wall.surface.point[axis] = side ? grid->upper[axis] : grid->lower[axis];
+    wall.surface.direction[axis] = side ? -1 : 1;
+    add_wall(rules, wall, name);
+}
+
+static void read_walls(Rules *rules, const Grid *grid) {
+    const Input *walls = input_get(rules->section, "walls");
+    const int most = input_count(walls) + 6;
+    rules->walls = host_allocate(most, sizeof *rules->walls);
+    rules->surfaces = host_allocate(most, sizeof *rules->surfaces);
+    rules->wall_names = host_allocate(most, sizeof *rules->wall_names);
+    for (int i = 0; i < input_count(walls); i++) {
+        read_wall(rules, input_item(walls, i));
+    }
+    for (int face = 0; face < 6; face++) {
+        if (grid->boundary[face / 2][face % 2] == BOUNDARY_REFLECTING) {
+            add_face(rules, grid, face / 2, face % 2);
+        }
+    }
+}
+
+static int known_material(const Rules *rules, const Input *node) {
+    const int material = find_material(rules, input_text(node));
+    if (material == rules->material_count) {
+        input_fail(node, "no set of grains and no wall has the material \"%s\"%s", input_text(node),
+                   suggest_ending(input_text(node), rules->materials, rules->material_count));
+    }
+    return material;
+}
+
+static Law read_law(const Input *map, Law usual) {
+    const Input *friction = input_get(map, "friction");
+    const Input *restitution = input_get(map, "restitution");
+    return (Law){friction ? input_number(friction) : usual.friction,
+                 restitution ? input_number(restitution) : usual.restitution};
+}
+
+static void read_laws(Rules *rules) {
+    const int count = rules->material_count;
+    const Law usual = read_law(rules->section, (Law){0});
+    rules->laws = host_allocate(count * count, sizeof *rules->laws);
+    bool *given = host_allocate(count * count, sizeof *given);
+    for (int i = 0; i < count * count; i++) {
+        rules->laws[i] = usual;
+    }
+    const Input *pairs = input_get(rules->section, "pairs");
+    for (int i = 0; i < input_count(pairs); i++) {
+        const Input *names = input_get(input_item(pairs, i), "materials");
+        const int a = known_material(rules, input_item(names, 0));
+        const int b = known_material(rules, input_item(names, 1));
+        if (given[a * count + b]) {
+            input_fail(names, "%s with %s is given twice", rules->materials[a],
+                       rules->materials[b]);
+        }
+        given[a * count + b] = true;
+        given[b * count + a] = true;
+        rules->laws[a * count + b] = read_law(input_item(pairs, i), usual);
+        rules->laws[b * count + a] = rules->laws[a * count + b];
+    }
+    free(given);
+}
+
+Rules rules_read(World *world, const Input *section) {
+    Rules rules = {.section = section, .fused = input_boolean(input_get(section, "fused"))};
+    for (int i = 0; i < 2; i++) {
+        rules.sweeps[i] = (int)input_integer(input_item(input_get(section, "sweeps"), i));
+        rules.tolerance[i] = input_number(input_item(input_get(section, "tolerance"), i));
+    }
+    if (rules.sweeps[0] == 0) {
+        input_fail(input_get(section, "sweeps"), "needs at least one velocity sweep");
+    }
+    read_sets(&rules, world, input_get(section, "particles"));
+    read_walls(&rules, &world->grid);
+    read_laws(&rules);
+    for (int i = 0; i < rules.set_count; i++) {
+        particle_set_make_grains(rules.sets[i].set, rules.surfaces, rules.wall_count);
+    }
+    return rules;
+}
+
+void rules_release(Rules *rules) {
+    for (int i = 0; i < rules->wall_count; i++) {
+        free(rules->wall_names[i]);
+    }
+    free(rules->wall_names);
+    free(rules->walls);
+    free(rules->surfaces);
+    free(rules->sets);
+    free(rules->materials);
+    free(rules->laws);
+}
+
+// A tile must hold the smallest box that the largest pair fits in, or ghosts would lie several
+// bricks deep. Where the user has left the grid to its default, that cost is accepted.
+void rules_check_room(const World *world, double radius) {
+    const Grid *grid = &world->grid;
+    const Input *domain = input_get(world->input, "domain");
+    const Input *cells = input_get(domain, "cells");
+    const Input *tile = input_get(domain, "tile");
+    const double reach = 2 * (1 + CONTACT_MARGIN) * radius;
+    for (int axis = 0; axis < 3; axis++) {
+        const double length = grid->upper[axis] - grid->lower[axis];
+        if (grid_uses_axis(grid, axis) && grid_is_periodic(grid, axis) && length < 2 * reach) {
+            input_fail(input_get(domain, "upper"),
+                       "grains of radius %g could touch two images of a neighbour along the "
+                       "periodic %c axis; make it at least %g long, or set domain.boundary",
+                       radius, "xyz"[axis], 2 * reach);
+        }
+        const double needed = lesser(ceil(SHIFTS * reach / grid->spacing[axis]), grid->cells[axis]);
+        if ((cells || input_given(tile)) && grid->tile[axis] < needed) {
+            input_fail(cells && !input_given(tile) ? cells : tile,
+                       "grains of radius %g are too large for a tile of %d cells along %c; set "
+                       "domain.tile to %.0f or more, or use fewer cells",
+                       radius, grid->tile[axis], "xyz"[axis], needed);
+        }
+    }
+}

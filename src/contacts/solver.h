@@ -1,0 +1,26 @@
+// One step of the grains, from the search for pairs to their new places. It owns the work's arrays.
+#pragma once
+
+#include "contacts/grain_kernels.h"
+#include "contacts/loads.h"
+#include "contacts/rules.h"
+
+typedef struct Solver Solver;
+
+// `rules` and `loads` are borrowed.
+Solver *solver_create(const World *world, const Rules *rules, Loads *loads);
+void solver_destroy(Solver *solver);
+
+// Device bytes for this many grains, packed as in a bed.
+int64_t solver_memory_needed(int64_t grains);
+
+GrainView solver_view(const GrainSet *grains);
+
+// In both, `plan` is a work with its fields set as far as `gauges`. Collective.
+//
+// Advances the grains and replaces the loads. Gives the sweeps that this rank needed, and returns
+// the largest overlap that it found at the start.
+double solver_step(Solver *solver, const Work *plan, int64_t sweeps[2]);
+
+// The largest overlap on this rank, in diameters. Changes nothing.
+double solver_find_overlap(Solver *solver, const Work *plan);

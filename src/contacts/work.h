@@ -1,0 +1,166 @@
+// The arrays that a step of contacts works on, as its kernels see them. Grains are gathered from
+// their sets in any order, and then *seated*: sorted by bin, and within a bin by id. Everything
+// after that is in an order that does not depend on the ranks.
+#pragma once
+
+#include "contacts/boxes.h"
+#include "contacts/law.h"
+#include "core/exact_sum.h"
+
+// A pair is listed within this share of its radii, beyond what both may travel in the step.
+#define CONTACT_MARGIN 0.05
+
+typedef struct {
+    Surface surface;
+    Field velocity[3];
+    double until;
+    int material;
+} Wall;
+
+typedef struct {
+    int64_t id;
+    double pull[3]; // the acceleration
+    int32_t material;
+    int32_t origin; // its index as gathered; ghosts come after this rank's own
+} Tag;
+
+// As it is gathered, and as it travels to other ranks.
+typedef struct {
+    Tag tag;
+    Motion motion;
+    Place place;
+    int bin[3];
+    int64_t slot;
+} Grain;
+
+// Padded, so that a GPU moves them 16 bytes at a time.
+typedef struct __attribute__((aligned(16))) {
+    Motion motion;
+    double unused;
+} SeatedMotion;
+
+typedef struct __attribute__((aligned(16))) {
+    Place place;
+    double reach; // the radius, the margin and the travel
+} SeatedPlace;
+
+// The contacts of one box, colour after colour. No two of a colour share a grain.
+typedef struct {
+    int32_t first;
+    int32_t count;
+    int32_t first_grain; // in the first tiling, whose boxes hold runs of seats; else none
+    int32_t grain_count;
+} Batch;
+
+// What a contact carried in the last step.
+typedef struct {
+    int64_t first;   // the lower id
+    int64_t second;  // the other, or the complement of a wall's number
+    int64_t cell;    // the number of the cell where the first grain then was
+    double force[3]; // on the second
+} Load;
+
+// Start it at zero.
+typedef struct {
+    int64_t gathered;
+    int64_t loads;
+    uint64_t overlap; // a magnitude, in diameters
+    uint64_t
+        unsettled[2]; // the last velocity and position sweep, from 1, that missed its tolerance
+    int32_t batches[MOST_TILINGS];
+} Report;
+
+// Open addressing over indices into another array; -1 is free.
+typedef struct {
+    int32_t *entries;
+    int bits;
+} IndexTable;
+
+enum {
+    GRAIN_FASTEST,
+    GRAIN_STRONGEST_PULL,
+    GRAIN_OVERLAP,
+    GRAIN_VELOCITY_SWEEPS,
+    GRAIN_POSITION_SWEEPS,
+    GRAIN_TOO_FAST, // the complement of an id
+    GRAIN_BEHIND_WALL,
+    GRAIN_GAUGES
+};
+
+typedef struct {
+    Grid grid;
+    Boxes boxes;
+    double time; // the middle of the step
+    double dt;
+    double most_travel; // that the search allows for
+    double warm_time;   // turns a load into a first guess at the impulse; 0 for none
+    double tolerance[2];
+
+    const Wall *walls;
+    int wall_count;
+    const Law *laws; // for each two materials
+    int material_count;
+    uint64_t *behind_wall; // for each wall, the complement of the id of a grain behind it
+    Report *report;
+    uint64_t *gauges;
+
+    // By origin.
+    int32_t own_count;
+    int32_t grain_count;
+    Grain *grains;
+    int32_t *seat;
+
+    // By seat.
+    uint64_t *bin_keys;
+    IndexTable bins; // finds a bin's first seat
+    Tag *tags;
+    SeatedMotion *motions;
+    SeatedPlace *places;
+    uint64_t *box[MOST_TILINGS];
+
+    // By contact. A batch's colours end where `colour_end` says, counted from its first contact.
+    int32_t contact_count;
+    Pair *pairs;
+    int32_t *colour_end;
+    double *arm[3];
+    double *target;
+    double *friction;
+    double *impulse[3];
+    double *wall_velocity[3]; // NULL if no wall moves
+    Batch *batches[MOST_TILINGS];
+
+    // The position sweeps take over these arrays: a wall is then the plane normal . x = level.
+    double *push;
+    double *wall_level;
+
+    Load *loads;
+    IndexTable load_table;
+} Work;
+
+// Marks the number of a box that lies wholly in other bricks, whose contacts are not this rank's.
+#define FOREIGN_BOX (1ULL << 63)
+
+KERNEL_FUNCTION bool wall_stands(const Wall *wall, double time) {
+    return time < wall->until;
+}
+
+// Neighbouring keys start in neighbouring entries, and so share a line of the cache.
+KERNEL_FUNCTION uint32_t table_start(const IndexTable *table, uint64_t key) {
+    const uint64_t spread = (key >> 3) * 0x9e3779b97f4a7c15ULL >> (64 - table->bits);
+    return (uint32_t)((spread + (key & 7)) & ((1ULL << table->bits) - 1));
+}
+
+KERNEL_FUNCTION uint32_t table_next(const IndexTable *table, uint32_t entry) {
+    return (uint32_t)((entry + 9ULL) & ((1ULL << table->bits) - 1));
+}
+
+KERNEL_FUNCTION void table_insert(const IndexTable *table, uint64_t key, int32_t index) {
+    uint32_t entry = table_start(table, key);
+    while (!atomic_replace_32(&table->entries[entry], -1, index)) {
+        entry = table_next(table, entry);
+    }
+}
+
+KERNEL_FUNCTION uint64_t load_key(int64_t first, int64_t second) {
+    return random_mix((uint64_t)first) + random_mix(~(uint64_t)second) * 3;
+}
