@@ -119,7 +119,7 @@ static void *contacts_create(World *world, const Input *section) {
     contacts->world = world;
     contacts->rules = rules_read(world, section);
     contacts->driven = contacts->rules.walls_move || input_get(world->input, "gravity") ||
-                       input_get(world->input, "drag");
+                       input_get(world->input, "drag") || input_get(world->input, "dipoles");
     contacts->fixed_dt = input_get(input_get(world->input, "time"), "dt");
     offer_history(contacts);
     return contacts;

@@ -64,7 +64,7 @@ GrainView solver_view(const GrainSet *grains) {
     GrainView view = {.view = particle_set_view(grains->set),
                       .radius = particle_set_column(grains->set, grains->radius, 0),
                       .material = grains->material};
-    const int pull = particle_set_find_column(grains->set, "acceleration");
+    const int pull = particle_set_kick_column(grains->set);
     for (int axis = 0; axis < 3; axis++) {
         view.spin[axis] = particle_set_column(grains->set, grains->spin, axis);
         view.pull[axis] = pull ? particle_set_column(grains->set, pull, axis) : NULL;

@@ -62,12 +62,7 @@ static void read_sets(Drag *drag, const Input *list) {
     drag->sets = host_allocate(drag->set_count, sizeof *drag->sets);
     for (int i = 0; i < drag->set_count; i++) {
         const Input *node = input_item(list, i);
-        ParticleSet *set = particles_named(drag->world, node);
-        for (int earlier = 0; earlier < i; earlier++) {
-            if (drag->sets[earlier].set == set) {
-                input_fail(node, "names the set \"%s\" twice", input_text(node));
-            }
-        }
+        ParticleSet *set = particles_listed(drag->world, list, i);
         if (drag->law.kind != LAW_STOPPING_TIME && !particle_set_find_column(set, "radius")) {
             input_fail(node,
                        "this law needs the grains' sizes; set particles.%s.radius, or use "

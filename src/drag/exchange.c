@@ -6,7 +6,7 @@
 static GrainPass pass_over(const Drag *drag, DraggedSet *dragged) {
     const ParticleSet *set = dragged->set;
     const int radius = particle_set_find_column(set, "radius");
-    const int acceleration = particle_set_find_column(set, "acceleration");
+    const int acceleration = particle_set_kick_column(set);
     GrainPass pass = {.coupling = drag->cells.coupling,
                       .law = drag->law,
                       .dt = drag->world->clock.dt,

@@ -164,16 +164,12 @@ static void check_other_columns(const Reader *reader, Span header, const bool *s
         if (reader->meaning[i] != COLUMN_SKIPPED || !*name) {
             continue;
         }
-        if (!strcasecmp(name, "mx") || !strcasecmp(name, "my") || !strcasecmp(name, "mz")) {
-            fail_at(reader, header,
-                    text_format("column '%s': dipoles are not in this version", name));
-        }
         if (missing <= ROW_MASS) {
-            fail_at(
-                reader, header,
-                text_format("unknown column '%s', and there is no '%s'; the names are id, x, "
-                            "y, z, vx, vy, vz, mass, radius, birth_time, spin_x, spin_y and spin_z",
-                            name, row_value_names[missing]));
+            fail_at(reader, header,
+                    text_format("unknown column '%s', and there is no '%s'; the names are id, x, "
+                                "y, z, vx, vy, vz, mass, radius, birth_time, spin_x, spin_y, "
+                                "spin_z, mx, my and mz",
+                                name, row_value_names[missing]));
         }
         if (reader->file->first_reading) {
             inform("%s: skipping the column '%s'", reader->file->path, name);

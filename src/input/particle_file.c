@@ -15,8 +15,8 @@
 enum { SNIFFED_BYTES = 512 };
 
 const char *const row_value_names[ROW_VALUES] = {
-    "x",          "y",      "z",      "vx",     "vy",     "vz",          "mass",
-    "birth_time", "spin_x", "spin_y", "spin_z", "radius", "initial_mass"};
+    "x",      "y",      "z",      "vx", "vy", "vz", "mass",   "birth_time",
+    "spin_x", "spin_y", "spin_z", "mx", "my", "mz", "radius", "initial_mass"};
 
 const RowColumn row_columns[] = {{"position", ROW_POSITION, 3, {.length = 1}},
                                  {"velocity", ROW_VELOCITY, 3, {.length = 1, .time = -1}},
@@ -25,6 +25,7 @@ const RowColumn row_columns[] = {{"position", ROW_POSITION, 3, {.length = 1}},
                                  {"initial_mass", ROW_INITIAL_MASS, 1, {.mass = 1}},
                                  {"radius", ROW_RADIUS, 1, {.length = 1}},
                                  {"spin", ROW_SPIN, 3, {.time = -1}},
+                                 {"dipole", ROW_DIPOLE, 3, {0}},
                                  {0}};
 
 const RowColumn *row_column_of(int value) {
@@ -81,6 +82,8 @@ void particle_file_set_scales(ParticleFile *file, double length, double mass, do
         file->scale[ROW_POSITION + axis] = length;
         file->scale[ROW_VELOCITY + axis] = velocity;
         file->scale[ROW_SPIN + axis] = 1 / time;
+        file->scale[ROW_DIPOLE + axis] =
+            1; // no unit of length, mass or time fixes that of a moment
     }
     file->scale[ROW_MASS] = mass;
     file->scale[ROW_BIRTH_TIME] = time;

@@ -9,7 +9,8 @@ enum {
     ROW_MASS = ROW_VELOCITY + 3,
     ROW_BIRTH_TIME,
     ROW_SPIN,
-    ROW_RADIUS = ROW_SPIN + 3,
+    ROW_DIPOLE = ROW_SPIN + 3,
+    ROW_RADIUS = ROW_DIPOLE + 3,
     ROW_INITIAL_MASS, // of a star, before it lost any
     ROW_VALUES
 };

@@ -13,7 +13,7 @@ static const Key item_keys[] = {
     {"birth_time", KEY_NUMBER, .help = "default: the set's"},
     {"radius", KEY_NUMBER, .range = RANGE_NOT_NEGATIVE, .help = "default: the set's"},
     {"spin", KEY_NUMBER, SHAPE_TRIPLE, .help = "default: the set's"},
-    {"dipole", KEY_PLANNED, .help = "magnetic moment"},
+    {"dipole", KEY_NUMBER, SHAPE_TRIPLE, .help = "default: the set's"},
     {0}};
 
 static const Key lattice_keys[] = {
@@ -58,7 +58,7 @@ static const Key set_keys[] = {
     {"birth_time", KEY_FIELD, .help = "of a star; default: the source's, else 0"},
     {"radius", KEY_FIELD, .help = "of each particle"},
     {"spin", KEY_FIELD, SHAPE_TRIPLE, .help = "angular velocity; default: the source's, else 0"},
-    {"dipole", KEY_PLANNED, .help = "magnetic moment"},
+    {"dipole", KEY_FIELD, SHAPE_TRIPLE, .help = "magnetic moment; default: the source's, else 0"},
     {"material", KEY_TEXT, .help = "its name in contacts.pairs; default: the set's name"},
     {0}};
 

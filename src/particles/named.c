@@ -17,3 +17,14 @@ ParticleSet *particles_named(const World *world, const Input *node) {
     }
     return set;
 }
+
+ParticleSet *particles_listed(const World *world, const Input *list, int index) {
+    const Input *node = input_item(list, index);
+    ParticleSet *set = particles_named(world, node);
+    for (int earlier = 0; earlier < index; earlier++) {
+        if (particles_named(world, input_item(list, earlier)) == set) {
+            input_fail(node, "names the set \"%s\" twice", input_text(node));
+        }
+    }
+    return set;
+}

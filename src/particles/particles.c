@@ -99,7 +99,7 @@ static double cells_in(const Grid *grid, int axis, double length) {
 
 // The first word of the acceleration that a half kick uses, or 0.
 static int half_kicked_by(const ParticleSet *set) {
-    return set->kicked_whole ? 0 : particle_set_find_column(set, "acceleration");
+    return set->kicked_whole ? 0 : particle_set_kick_column(set);
 }
 
 // Grains have their own limit on the step, and heed the cells only when there is gas in them.
@@ -139,7 +139,7 @@ void particles_kick_whole(Particles *particles) {
     for (int i = 0; i < particles->count; i++) {
         const ParticleSet *set = &particles->sets[i];
         const KickArgs args = {.tiles = set->store->tiles,
-                               .acceleration = particle_set_find_column(set, "acceleration"),
+                               .acceleration = particle_set_kick_column(set),
                                .kick_time = particles->world->clock.dt,
                                .gauges = particles->gauges};
         if (set->kicked_whole && args.acceleration) {

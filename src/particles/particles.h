@@ -29,12 +29,15 @@ typedef struct {
 } ColumnRequest;
 
 // Adds a column, in a module's create, and returns its handle; asking again gives the same one. It
-// starts as the input sets it (`birth_time`), else at zero. A set that has a column named
-// "acceleration" is kicked by it.
+// starts as the input sets it (`birth_time`), else at zero.
 int particle_set_add_column(ParticleSet *set, ColumnRequest request);
 
 // A column's handle, or 0 if the set has none of that name.
 int particle_set_find_column(const ParticleSet *set, const char *name);
+
+// The column that kicks a set: "total_acceleration" where a module adds to gravity's pull, else
+// gravity's own "acceleration", else 0.
+int particle_set_kick_column(const ParticleSet *set);
 
 // In a module's create: the set gets one whole kick at the start of a step instead of two halves,
 // so that what then acts on its velocities can balance the whole pull.
@@ -44,9 +47,16 @@ void particle_set_kick_whole(ParticleSet *set);
 // before particles_kick_drift. It is drawn clear of `walls`, which are borrowed host memory.
 void particle_set_make_grains(ParticleSet *set, const Surface *walls, int wall_count);
 
+// Known once every module has been created.
+bool particle_set_is_kicked_whole(const ParticleSet *set);
+bool particle_set_is_grains(const ParticleSet *set);
+
 // Device arrays over the slots. Both hold until the next sort.
 ParticleView particle_set_view(const ParticleSet *set);
 double *particle_set_column(const ParticleSet *set, int column, int component);
+
+// All three components of a column; NULLs for the handle 0.
+void particle_set_vector(const ParticleSet *set, int column, double *components[3]);
 
 // A step over the clock's dt, in this order, with the forces between the last two. For most sets it
 // is a kick-drift-kick leapfrog.

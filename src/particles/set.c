@@ -33,6 +33,12 @@ double *particle_set_column(const ParticleSet *set, int column, int component) {
     return &set->store->tiles.column[column + component]->real;
 }
 
+void particle_set_vector(const ParticleSet *set, int column, double *components[3]) {
+    for (int axis = 0; axis < 3; axis++) {
+        components[axis] = column ? particle_set_column(set, column, axis) : NULL;
+    }
+}
+
 static void offer_column(ParticleSet *set, int word, ColumnProduct column) {
     const int place = set->world->catalog.sets[set->product].column_count++;
     set->products[place] = column;
@@ -64,6 +70,19 @@ int particle_set_add_column(ParticleSet *set, ColumnRequest request) {
                      (ColumnProduct){request.name, request.dimensions, request.components, false});
     }
     return word;
+}
+
+int particle_set_kick_column(const ParticleSet *set) {
+    const int total = particle_set_find_column(set, "total_acceleration");
+    return total ? total : particle_set_find_column(set, "acceleration");
+}
+
+bool particle_set_is_kicked_whole(const ParticleSet *set) {
+    return set->kicked_whole;
+}
+
+bool particle_set_is_grains(const ParticleSet *set) {
+    return set->grains;
 }
 
 void particle_set_kick_whole(ParticleSet *set) {

@@ -15,19 +15,21 @@
 #include "output/summary.h"
 #include "particles/particles.h"
 #include "run/domain.h"
+#include "thermostat/thermostat.h"
 
 #include <stdlib.h>
 
 // Each may use those before it.
-static const Module *const modules[] = {&gas_module,  &particles_module, &feedback_module,
-                                        &drag_module, &gravity_module,   &contacts_module};
+static const Module *const modules[] = {&gas_module,       &particles_module, &feedback_module,
+                                        &drag_module,      &gravity_module,   &contacts_module,
+                                        &thermostat_module};
 
 static const Key name_key = {"name", KEY_TEXT,
                              .help = "the prefix of the output files; by default the file's stem"};
 
 static const Key planned[] = {
-    {"dipoles", KEY_PLANNED}, {"thermostat", KEY_PLANNED}, {"star_formation", KEY_PLANNED},
-    {"species", KEY_PLANNED}, {"flow", KEY_PLANNED},       {"reactions", KEY_PLANNED},
+    {"dipoles", KEY_PLANNED}, {"star_formation", KEY_PLANNED}, {"species", KEY_PLANNED},
+    {"flow", KEY_PLANNED},    {"reactions", KEY_PLANNED},
 };
 
 enum { SECTIONS = LENGTH_OF(modules) + 4 + LENGTH_OF(planned) };

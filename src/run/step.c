@@ -11,6 +11,7 @@
 #include "output/progress.h"
 #include "particles/particles.h"
 #include "run/simulation.h"
+#include "thermostat/thermostat.h"
 
 // A step adds far fewer than 2^31 / 16 terms to any one copy of an exact sum.
 enum { STEPS_BETWEEN_CARRIES = 16 };
@@ -30,8 +31,10 @@ static void take_step(const World *world) {
     Contacts *contacts = world_find(world, &contacts_module);
     Drag *drag = world_find(world, &drag_module);
     Gravity *gravity = world_find(world, &gravity_module);
+    Thermostat *thermostat = world_find(world, &thermostat_module);
 
     STAGE("kick", particles_kick_whole, particles)
+    STAGE("thermostat", thermostat_open_step, thermostat)
     STAGE("drag", drag_exchange, drag)
     STAGE("contacts", contacts_advance, contacts)
     STAGE("drift", particles_kick_drift, particles)
@@ -42,6 +45,7 @@ static void take_step(const World *world) {
     STAGE("feedback", feedback_explode, feedback)
     STAGE("gravity", gravity_accelerate, gravity)
     STAGE("kick", particles_kick, particles)
+    STAGE("thermostat", thermostat_close_step, thermostat)
 }
 
 // One reduction agrees the speeds and the faults of the step just taken, and any requests.

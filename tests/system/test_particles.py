@@ -257,7 +257,7 @@ def test_an_item_of_a_list_outranks_its_set(starsilt):
         ("{random: {count: 9}, mass: 1, density: 1}", "not both"),
         ("{random: {count: 9, where: r > 2}}", "no room"),
         ("{random: {count: 9, weight: x}}", "negative"),
-        ("{random: {count: 9}, dipole: [0, 0, 1]}", "p.dipole"),
+        ("{random: {count: 9}, dipole: [0, 0, sqrt(-1 - x^2)]}", "mz is not finite"),
         ("{lattice: {spacing: 3}}", "box's width"),
         ("{lattice: {spacing: 1e-9}}", "sites"),
         ("{lattice: {spacing: 0.1, jitter: 0.06}}", "half the spacing"),

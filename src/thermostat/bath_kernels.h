@@ -1,0 +1,47 @@
+// The exact Ornstein-Uhlenbeck update of one set's velocities and spins.
+#pragma once
+
+#include "core/exact_sum.h"
+#include "particles/view.h"
+
+typedef struct {
+    double kT;
+    double friction;
+    double rotational_friction;
+    bool stokes; // the rotational friction is instead that of a sphere in a viscous fluid
+} Bath;
+
+// None depends on the bath, so they hold for a restart that changes it.
+enum {
+    BATH_LIGHTEST,     // 1 / mass
+    BATH_NIMBLEST,     // 1 / inertia
+    BATH_MOST_ROAMING, // 1 / (mass length^2), for the length that a step should stay within
+    BATH_MASSLESS,     // the complement of an id
+    BATH_GAUGES
+};
+
+// An item is this many slots, a whole number of items apart.
+enum { BATH_SLOTS_IN_ITEM = 8 };
+
+typedef struct {
+    Bath bath;
+    double duration; // 0 only raises the gauges
+    uint64_t stream;
+    uint64_t round; // counts the updates of the run
+    bool moves[3];  // along the used axes
+    double length;  // 0 for each particle's radius
+
+    ParticleView view;
+    const double *radius;
+    double *spin[3]; // NULL if the bath does not turn this set
+
+    // So much of the kick by these lies ahead of the time that the positions belong to.
+    double kick_ahead;
+    double *acceleration[3]; // may be NULL, as may the next
+    double *torque[3];
+
+    ExactSum *energy;
+    uint64_t *gauges;
+} BathArgs;
+
+void bath_update(int64_t count, const BathArgs *args);
