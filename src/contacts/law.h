@@ -42,12 +42,6 @@ typedef struct {
     double impulse[3]; // on b; a gets the opposite
 } Contact;
 
-KERNEL_FUNCTION void cross_product(const double a[3], const double b[3], double product[3]) {
-    product[0] = multiply_add(a[1], b[2], -a[2] * b[1]);
-    product[1] = multiply_add(a[2], b[0], -a[0] * b[2]);
-    product[2] = multiply_add(a[0], b[1], -a[1] * b[0]);
-}
-
 // `closing` is the normal velocity after the kick, negative for an approach, and `pull` the normal
 // part of the difference in acceleration. Below `resting`, a contact does not bounce.
 KERNEL_FUNCTION double target_speed(double restitution, double gap, double closing, double pull,

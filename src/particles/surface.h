@@ -1,6 +1,7 @@
 // The shape of a wall, as a signed distance that is positive where the grains are.
 #pragma once
 
+#include "core/vector.h"
 #include "formula/field.h"
 
 typedef enum { SURFACE_PLANE, SURFACE_SPHERE, SURFACE_CYLINDER, SURFACE_FORMULA } SurfaceKind;
@@ -13,10 +14,6 @@ typedef struct {
     double side; // 1 with the grains outside a sphere or cylinder, -1 with them inside
     Field formula;
 } Surface;
-
-KERNEL_FUNCTION double dot_product(const double a[3], const double b[3]) {
-    return multiply_add(a[2], b[2], multiply_add(a[1], b[1], a[0] * b[0]));
-}
 
 // A formula is divided by its slope, so it need be a true distance only to first order. Its
 // gradient is taken across 1e-4 of `scale`, the grain's radius.
