@@ -63,6 +63,11 @@ class Run:
         """Their steps, rising."""
         return sorted(int(path.name.split(".")[-2]) for path in self.out.glob("*.checkpoint.*.h5"))
 
+    def checkpoint(self, table):
+        """The columns of one table in the last checkpoint."""
+        with h5py.File(self.file(f"*.checkpoint.{self.checkpoints[-1]}.h5")) as file:
+            return {name: values[()].squeeze() for name, values in file["state"][table].items()}
+
     @property
     def history(self):
         return np.genfromtxt(self.file("*.history.csv"), delimiter=",", names=True, ndmin=1)

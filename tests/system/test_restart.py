@@ -19,7 +19,12 @@ STARBURST = INPUTS / "starburst.yaml"
 
 # By the stem of the file, such as "silo": ["particles.grains.random.count=300"]. The grid must keep
 # three tiles along some axis.
-SMALLER = {}
+SMALLER = {
+    "bed": ["constants.grains=300", "constants.layers=3"],
+    "drum": ["particles.large.random.count=100", "particles.small.random.count=300"],
+    "rubble_piles": ["constants.pile=0.5 km"],
+    "silo": ["constants.grains=2000"],
+}
 MOST_PARTICLES = 20_000
 
 # Every kind of saved state changes: stars leave the box, and the pull varies with time.

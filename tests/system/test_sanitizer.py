@@ -2,6 +2,7 @@
 
 import pytest
 from harness import INPUTS
+from test_contacts import BOULDERS, HEAP
 from test_gas_drivers import ROUGH
 
 BURST = [
@@ -21,6 +22,8 @@ CASES = {
         "time={steps: 3}",
         "output={}",
     ],
+    "heap": [HEAP, "time.steps=3"],
+    "boulders": [BOULDERS, "time.steps=3"],
     "mending": [ROUGH, "gas.floors.pressure=100"],
     "wave": [INPUTS / "bench/gas.yaml", "domain.cells=[32,32,16]", "time.steps=2"],
     "sort": [
