@@ -7,30 +7,10 @@
 
 #include <stdlib.h>
 
-// The `depth` layers of a box on one side of an axis.
-static Box slab(Box box, int axis, int side, int depth) {
-    if (side == 0) {
-        box.upper[axis] = box.lower[axis] + depth;
-    } else {
-        box.lower[axis] = box.upper[axis] - depth;
-    }
-    return box;
-}
-
-// The kind of a face of the brick; periodic too where another brick lies beyond it.
-static Boundary brick_face(const Grid *grid, int axis, int side) {
-    const bool outermost =
-        side == 0 ? grid->brick.lower[axis] == 0 : grid->brick.upper[axis] == grid->cells[axis];
-    return outermost ? grid->boundary[axis][side] : BOUNDARY_PERIODIC;
-}
-
 static void fill_boundaries(const GasStep *step) {
     const GasOnGrid gas = {step->old, step->grid};
     for (int face = 0; face < 6; face++) {
-        const Boundary kind = brick_face(&step->grid, face / 2, face % 2);
-        if (kind == BOUNDARY_REFLECTING || kind == BOUNDARY_OUTFLOW) {
-            gas_fill_boundary(slab(step->old.layout.box, face / 2, face % 2, GAS_GHOSTS), &gas);
-        }
+        gas_fill_boundary(copying_ghosts(&step->grid, face, GAS_GHOSTS), &gas);
     }
 }
 
@@ -65,7 +45,7 @@ static Box inner_box(const Gas *gas) {
     if (halo_side_is_remote(gas->halo, 2, 1)) {
         inner.upper[2] -= inner.upper[2] % grid->tile[2]; // the brick's last tile may be partial
     }
-    return box_volume(inner) > 0 ? inner : slab(grid->brick, 2, 0, 0);
+    return box_volume(inner) > 0 ? inner : box_layers(grid->brick, 2, 0, 0);
 }
 
 static void sweep_brick(Gas *gas) {
@@ -82,8 +62,8 @@ static void sweep_brick(Gas *gas) {
     fill_boundaries(step);
     Box rest = step->grid.brick;
     for (int axis = 2; axis >= 0; axis--) {
-        sweep(gas, slab(rest, axis, 0, inner.lower[axis] - rest.lower[axis]));
-        sweep(gas, slab(rest, axis, 1, rest.upper[axis] - inner.upper[axis]));
+        sweep(gas, box_layers(rest, axis, 0, inner.lower[axis] - rest.lower[axis]));
+        sweep(gas, box_layers(rest, axis, 1, rest.upper[axis] - inner.upper[axis]));
         rest.lower[axis] = inner.lower[axis];
         rest.upper[axis] = inner.upper[axis];
     }
@@ -158,6 +138,8 @@ void gas_advance(Gas *gas) {
         device_fill(step->marks, 0, step->old.layout.size, 1);
         device_fill(step->report, 0, 1, sizeof *step->report);
     }
+    const SpeciesField species = gas_species(gas);
+    device_copy(species.spare, species.values, species.count * species.layout.size, sizeof(double));
     double *spent = step->old.values;
     step->old.values = step->next;
     step->next = spent;

@@ -1,27 +1,7 @@
 #include "gas/field_kernels.h"
 
 #include "core/kernel.h"
-
-// -1 inside the box, else the side (0 or 1) beyond which the index lies. Periodic axes have no
-// side.
-KERNEL_FUNCTION int side_beyond(const Grid *grid, int axis, int index) {
-    if (grid_is_periodic(grid, axis) || (index >= 0 && index < grid->cells[axis])) {
-        return -1;
-    }
-    return index > 0;
-}
-
-KERNEL_FUNCTION bool is_inflow_ghost(const Grid *grid, const int cell[3]) {
-    bool beyond_inflow = false;
-    for (int axis = 0; axis < 3; axis++) {
-        const int side = side_beyond(grid, axis, cell[axis]);
-        if (side >= 0 && grid->boundary[axis][side] != BOUNDARY_INFLOW) {
-            return false;
-        }
-        beyond_inflow = beyond_inflow || side >= 0;
-    }
-    return beyond_inflow;
-}
+#include "formula/cell_point.h"
 
 // INITIAL_FAULTS if there is none.
 KERNEL_FUNCTION int initial_fault(GasVector primitive, GasVector conserved) {
@@ -40,15 +20,7 @@ KERNEL_FUNCTION void initialise_cell(const GasStart *start, const int cell[3]) {
     if (!box_contains(grid->brick, cell) && !is_inflow_ghost(grid, cell)) {
         return;
     }
-    int wrapped[3];
-    FieldPoint point = {{0}};
-    for (int axis = 0; axis < 3; axis++) {
-        wrapped[axis] = grid_wrap(grid, axis, cell[axis]);
-        point.position[axis] = grid_coordinate(grid, axis, wrapped[axis], 0);
-    }
-    const Layout numbering = numbering_with_ghosts(grid);
-    point.subject = (uint64_t)layout_index(&numbering, wrapped);
-
+    const FieldPoint point = cell_point(grid, cell);
     const int64_t index = layout_index(&field->layout, cell);
     const bool loaded = start->from_spare && box_contains(grid->brick, cell);
     GasVector primitive;
@@ -78,29 +50,26 @@ CELL_KERNEL(gas_initialise, GasStart, initialise_cell)
 // its speed where that is inward, and is then a wall.
 KERNEL_FUNCTION void fill_ghost(const GasOnGrid *gas, const int cell[3]) {
     const Grid *grid = &gas->grid;
-    int source[3];
-    int side[3];
-    Boundary kind[3];
-    UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        side[axis] = side_beyond(grid, axis, cell[axis]);
-        kind[axis] = side[axis] < 0 ? BOUNDARY_PERIODIC : grid->boundary[axis][side[axis]];
-        const int face = side[axis] == 1 ? grid->cells[axis] : 0;
-        source[axis] = kind[axis] == BOUNDARY_REFLECTING ? 2 * face - 1 - cell[axis]
-                       : kind[axis] == BOUNDARY_OUTFLOW  ? face - side[axis]
-                                                         : cell[axis];
-    }
     const Layout *layout = &gas->field.layout;
-    GasVector state = gas_load(gas->field.values, layout->size, layout_index(layout, source));
+    int source[3];
+    ghost_source(grid, cell, source);
+    const int64_t from = layout_index(layout, source);
+    const int64_t to = layout_index(layout, cell);
+    GasVector state = gas_load(gas->field.values, layout->size, from);
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
+        const Boundary kind = boundary_passed(grid, axis, cell[axis]);
         const double momentum = state.q[MOMENTUM + axis];
-        const bool inward = side[axis] == 1 ? momentum < 0 : momentum > 0;
-        if (kind[axis] == BOUNDARY_REFLECTING || (kind[axis] == BOUNDARY_OUTFLOW && inward)) {
+        const bool inward = cell[axis] > 0 ? momentum < 0 : momentum > 0;
+        if (kind == BOUNDARY_REFLECTING || (kind == BOUNDARY_OUTFLOW && inward)) {
             state.q[MOMENTUM + axis] = -momentum;
         }
     }
-    gas_store(gas->field.values, layout->size, layout_index(layout, cell), state);
+    gas_store(gas->field.values, layout->size, to, state);
+    for (int which = 0; which < gas->field.species; which++) {
+        double *species = gas->field.values + species_offset(&gas->field, which);
+        species[to] = species[from];
+    }
 }
 CELL_KERNEL(gas_fill_boundary, GasOnGrid, fill_ghost)
 

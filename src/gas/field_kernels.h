@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/exact_sum.h"
+#include "core/ghosts.h"
 #include "formula/field.h"
 #include "gas/state.h"
 
@@ -15,11 +16,6 @@ typedef struct {
 
 // Why a cell's initial state is refused: a variable's own index, or this.
 enum { HEAT_LOST_IN_ROUNDING = GAS_VARIABLES, INITIAL_FAULTS };
-
-// Numbers the cells of the grid and the ghost cells around it, whatever their width.
-KERNEL_FUNCTION Layout numbering_with_ghosts(const Grid *grid) {
-    return box_layout(grid_widen(grid, grid_box(grid), 8));
-}
 
 typedef struct {
     GasField field;

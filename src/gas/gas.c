@@ -58,8 +58,22 @@ static const char *const columns[GAS_TOTALS + GAS_TALLIES] = {
     "mass",   "momentum_x",   "momentum_y",   "momentum_z",     "kinetic",   "thermal",
     "cooled", "gravity_work", "floored_mass", "floored_energy", "left_mass", "left_energy"};
 
-static const HaloShape state_halo = {GAS_GHOSTS, GAS_VARIABLES, sizeof(double)};
 static const HaloShape mark_halo = {GAS_GHOSTS, 1, 1};
+
+static HaloShape state_halo(const Gas *gas) {
+    return (HaloShape){GAS_GHOSTS, GAS_VARIABLES + gas->step.old.species, sizeof(double)};
+}
+
+void gas_carry_species(Gas *gas, int count) {
+    gas->step.old.species = count;
+}
+
+SpeciesField gas_species(const Gas *gas) {
+    const GasStep *step = &gas->step;
+    const int64_t offset = species_offset(&step->old, 0);
+    return (SpeciesField){step->old.values + offset, step->next + offset, step->old.species,
+                          step->old.layout, step->species_tallies};
+}
 
 GasField gas_field(const Gas *gas) {
     return gas->step.old;
@@ -116,18 +130,10 @@ static void offer_products(Gas *gas) {
     catalog_add_attribute(catalog, (AttributeProduct){"gamma", gas->step.old.law.gamma});
 }
 
-static bool has_inflow(const Grid *grid) {
-    bool found = false;
-    for (int face = 0; face < 6; face++) {
-        found |= grid->boundary[face / 2][face % 2] == BOUNDARY_INFLOW;
-    }
-    return found;
-}
-
 // A snapshot has no ghost cells, so an inflow face needs formulas even with a file.
 static void check_initial_state(const World *world, const Input *section) {
     const Input *file = input_get(section, "file");
-    if (file && !has_inflow(&world->grid)) {
+    if (file && !grid_has_boundary(&world->grid, BOUNDARY_INFLOW)) {
         static const char *const formulas[] = {"density", "velocity", "pressure", "temperature"};
         for (int i = 0; i < LENGTH_OF(formulas); i++) {
             if (input_given(input_get(section, formulas[i]))) {
@@ -155,6 +161,9 @@ static void check_section(const World *world, const Input *section) {
     const Input *domain = input_get(world->input, "domain");
     if (!input_get(domain, "cells")) {
         input_fail(domain, "needs `cells`, since the gas lives on the grid");
+    }
+    if (input_get(domain, "solid")) {
+        input_fail(input_get(domain, "solid"), "with gas, not available in this version");
     }
     check_initial_state(world, section);
     const Input *temperature = input_get(section, "temperature");
@@ -245,25 +254,28 @@ static void *gas_create(World *world, const Input *section) {
 }
 
 static int64_t gas_memory_needed(const void *self) {
-    const World *world = ((const Gas *)self)->world;
+    const Gas *gas = self;
+    const World *world = gas->world;
     const Box brick = decomposition_largest_brick(&world->decomposition);
-    const int64_t cell_bytes = 2 * sizeof(GasVector) + 1;
+    const int64_t cell_bytes = 2 * (int64_t)sizeof(double) * state_halo(gas).components + 1;
     return box_volume(gas_stored_cells(&world->grid, brick)) * cell_bytes +
-           halo_memory_needed(&world->grid, &world->decomposition, state_halo) +
+           halo_memory_needed(&world->grid, &world->decomposition, state_halo(gas)) +
            halo_memory_needed(&world->grid, &world->decomposition, mark_halo);
 }
 
 static void gas_start(void *self) {
     Gas *gas = self;
     GasStep *step = &gas->step;
-    step->old.values = device_allocate(step->old.layout.size, sizeof(GasVector));
-    step->next = device_allocate(step->old.layout.size, sizeof(GasVector));
+    const int64_t words = step->old.layout.size * state_halo(gas).components;
+    step->old.values = device_allocate(words, sizeof(double));
+    step->next = device_allocate(words, sizeof(double));
     step->old.fastest = gauges_create(1);
     step->marks = device_allocate_zeroed(gas_mark_words(&step->old.layout), sizeof(uint64_t));
     step->report = device_allocate_zeroed(1, sizeof *step->report);
     step->tallies = exact_sums_create(GAS_TALLIES);
+    step->species_tallies = exact_sums_create(step->old.species * SPECIES_TALLIES);
     gas->totals = exact_sums_create(GAS_TOTALS);
-    gas->halo = halo_create(&step->grid, &gas->world->decomposition, state_halo);
+    gas->halo = halo_create(&step->grid, &gas->world->decomposition, state_halo(gas));
     gas->mark_halo = halo_create(&step->grid, &gas->world->decomposition, mark_halo);
     gas->gauged_gamma = step->old.law.gamma;
     gas_set_initial_state(gas);
@@ -307,6 +319,7 @@ static void gas_destroy(void *self) {
     device_release(step->marks);
     device_release(step->report);
     exact_sums_destroy(step->tallies);
+    exact_sums_destroy(step->species_tallies);
     exact_sums_destroy(gas->totals);
     cooling_release(&step->cooling);
     halo_destroy(gas->halo);

@@ -3,6 +3,7 @@
 
 #include "core/module.h"
 #include "gas/state.h"
+#include "species/field.h"
 
 typedef struct Gas Gas;
 
@@ -13,6 +14,10 @@ GasField gas_field(const Gas *gas);
 
 // The cells over which a brick's field, and any pull on it, are stored.
 Box gas_stored_cells(const Grid *grid, Box brick);
+
+// Makes room for species, before the gas starts. Their values are for the caller to set.
+void gas_carry_species(Gas *gas, int count);
+SpeciesField gas_species(const Gas *gas);
 
 // The acceleration for the steps to come. Its arrays stay the caller's.
 void gas_set_pull(Gas *gas, GasPull pull);

@@ -18,13 +18,20 @@ typedef struct {
     double inverse_spacing[3];  // 0 on an unused axis
 } GasLaw;
 
-// Conserved variables as five arrays, over the brick and its ghost cells.
+// Conserved variables as five arrays, over the brick and its ghost cells. The densities of the
+// species that ride on the gas follow them.
 typedef struct {
     double *values;
     Layout layout;
     GasLaw law;
     uint64_t *fastest; // gauge: whoever changes a cell raises it to the cell's signal_rate()
+    int species;
 } GasField;
+
+// Where a species' array begins in the field's values.
+KERNEL_FUNCTION int64_t species_offset(const GasField *field, int which) {
+    return (GAS_VARIABLES + which) * field->layout.size;
+}
 
 // An acceleration at cell centres, over the same cells. A component that does not vary along an
 // axis has stride 0 there, and one that is zero has no values.

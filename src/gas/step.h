@@ -50,6 +50,7 @@ typedef struct {
     double kelvin_per_specific; // T for unit thermal energy per mass
     GasLimits limits;
     ExactSum *tallies;
+    ExactSum *species_tallies;
     uint8_t *marks; // the round of mending in which a cell's faces turned first order; else 0
     GasReport *report;
 } GasStep;

@@ -107,7 +107,8 @@ void hdf5_finish(Hdf5Object root) {
 }
 
 Hdf5Object hdf5_group(Hdf5Object parent, const char *name) {
-    const bool exists = checked(parent.file, H5Lexists(parent.handle, name, H5P_DEFAULT));
+    const bool exists =
+        strcmp(name, "/") == 0 || checked(parent.file, H5Lexists(parent.handle, name, H5P_DEFAULT));
     const hid_t group = exists ? H5Gopen2(parent.handle, name, H5P_DEFAULT)
                                : H5Gcreate2(parent.handle, name, H5P_DEFAULT,
                                             parent.file->group_settings, H5P_DEFAULT);

@@ -90,7 +90,8 @@ static void write_field(Writer *writer, Hdf5Object group, const GridProduct *fie
 
 static void write_fields(Writer *writer, Hdf5Object root, const SnapshotContent *content) {
     for (int i = 0; i < content->field_count; i++) {
-        const Hdf5Object group = hdf5_group(root, content->fields[i].group);
+        const char *name = content->fields[i].group;
+        const Hdf5Object group = hdf5_group(root, *name ? name : "/");
         write_field(writer, group, &content->fields[i]);
         hdf5_close(group);
     }

@@ -46,8 +46,8 @@ static void put_array(const Entry *entry, const char *shape, bool whole, const c
     fprintf(entry->stream,
             "    <DataItem Format=\"HDF\" NumberType=\"%s\" Precision=\"%d\" Dimensions=\"%s\">",
             whole ? "Int" : "Float", whole ? 8 : entry->real_bytes, shape);
-    put_markup(entry->stream, "%s.%s:/%s/%s</DataItem>\n", entry->world->name, entry->suffix, group,
-               name);
+    put_markup(entry->stream, "%s.%s:/%s%s%s</DataItem>\n", entry->world->name, entry->suffix,
+               group, *group ? "/" : "", name);
 }
 
 // XDMF lists the axes of a grid slowest first.

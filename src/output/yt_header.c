@@ -67,16 +67,20 @@ static void write_field(Hdf5Object types, Hdf5Object data, const GridProduct *fi
     const Dimensions of = field->dimensions;
     char *units = text_format("code_length**%d*code_mass**%d*code_time**%d*K**%d", of.length,
                               of.mass, of.time, of.temperature);
-    const Hdf5Object type = hdf5_group(types, field->name);
-    hdf5_set_text(type, "field_name", field->name);
+    // yt gives many short names a meaning of its own.
+    char *name =
+        text_format("%s%s", strcmp(field->group, "species") ? "" : "species_", field->name);
+    const Hdf5Object type = hdf5_group(types, name);
+    hdf5_set_text(type, "field_name", name);
     hdf5_set_text(type, "field_units", units);
     hdf5_set_integer(type, "staggering", 0);
     hdf5_close(type);
     free(units);
 
     char *target = text_format("/%s/%s", field->group, field->name);
-    hdf5_link(data, field->name, target);
+    hdf5_link(data, name, target);
     free(target);
+    free(name);
 }
 
 void yt_header_write(const World *world, const SnapshotContent *content, Hdf5Object root) {

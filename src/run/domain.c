@@ -22,7 +22,7 @@ static const Key domain_keys[] = {
      .help = "cells along a tile, the unit that ranks own and particles sort by"},
     {"ranks", KEY_INTEGER, SHAPE_TRIPLE, .range = RANGE_POSITIVE, .most = MOST_CELLS,
      .help = "bricks along each axis; chosen when left out"},
-    {"solid", KEY_PLANNED},
+    {"solid", KEY_FIELD, .help = "a region whose cells are walls for the gas and the species"},
     {"window", KEY_PLANNED},
     {0},
 };

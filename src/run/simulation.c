@@ -15,21 +15,25 @@
 #include "output/summary.h"
 #include "particles/particles.h"
 #include "run/domain.h"
+#include "solid/solid.h"
+#include "species/species.h"
 #include "thermostat/thermostat.h"
 
 #include <stdlib.h>
 
 // Each may use those before it.
-static const Module *const modules[] = {&gas_module,       &particles_module, &feedback_module,
-                                        &drag_module,      &gravity_module,   &contacts_module,
-                                        &thermostat_module};
+static const Module *const modules[] = {&gas_module,      &species_module,   &particles_module,
+                                        &feedback_module, &drag_module,      &gravity_module,
+                                        &contacts_module, &thermostat_module};
 
 static const Key name_key = {"name", KEY_TEXT,
                              .help = "the prefix of the output files; by default the file's stem"};
 
 static const Key planned[] = {
-    {"dipoles", KEY_PLANNED}, {"star_formation", KEY_PLANNED}, {"species", KEY_PLANNED},
-    {"flow", KEY_PLANNED},    {"reactions", KEY_PLANNED},
+    {"dipoles", KEY_PLANNED},
+    {"star_formation", KEY_PLANNED},
+    {"flow", KEY_PLANNED},
+    {"reactions", KEY_PLANNED},
 };
 
 enum { SECTIONS = LENGTH_OF(modules) + 4 + LENGTH_OF(planned) };
@@ -68,6 +72,13 @@ static char *read_name(const Input *input, const char *path) {
     return text_format("%.*s", (int)(dot && dot > file ? dot - file : (long)strlen(file)), file);
 }
 
+static void add_module(World *world, const Module *module, const Input *section) {
+    if (section) {
+        world->instances[world->module_count] = module->create(world, section);
+        world->modules[world->module_count++] = module;
+    }
+}
+
 Simulation *simulation_create(const Arguments *arguments) {
     const Key *sections[SECTIONS];
     list_sections(sections);
@@ -86,15 +97,12 @@ Simulation *simulation_create(const Arguments *arguments) {
     domain_read(world, input_get(input, "domain"), planning ? 0 : ranks_self(),
                 planning ? arguments->ranks : ranks_count());
     simulation->schedule = schedule_read(&world->clock, input_get(input, "time"));
+    add_module(world, &solid_module, input_get(input_get(input, "domain"), "solid"));
     for (int i = 0; i < LENGTH_OF(modules); i++) {
-        const Input *section = input_get(input, modules[i]->section->name);
-        if (section) {
-            world->instances[world->module_count] = modules[i]->create(world, section);
-            world->modules[world->module_count++] = modules[i];
-        }
+        add_module(world, modules[i], input_get(input, modules[i]->section->name));
     }
     if (world->catalog.field_count + world->catalog.set_count == 0) {
-        input_fail(input, "there is nothing to simulate; add `gas` or `particles`");
+        input_fail(input, "there is nothing to simulate; add `gas`, `species` or `particles`");
     }
     simulation->output = output_create(world, input_get(input, "output"));
     simulation->checkpoints =

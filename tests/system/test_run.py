@@ -61,7 +61,6 @@ def test_steps_and_end_stop_at_whichever_comes_first(starsilt):
         (["gravity.softening=4"], ["gravity.softening", "set gravity.mutual"]),
         (["gas.reconstruction=parabolic"], ["not available in this version"]),
         (["gas.dual_energy=0.001"], ["gas.dual_energy", "not available in this version"]),
-        (["species.A.density=1"], ["species", "not available in this version"]),
         (["gas=null"], ["nothing to simulate"]),
     ],
 )

@@ -1,0 +1,94 @@
+#include "solid/solid.h"
+
+#include "core/device.h"
+#include "core/memory.h"
+#include "input/input.h"
+#include "mpi/ranks.h"
+#include "solid/solid_kernels.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    World *world;
+    const Input *region;
+    uint8_t *cells;
+    int64_t checksum;
+    int64_t saved_checksum; // which a restart replaces
+} Solid;
+
+SolidMask solid_mask(const World *world) {
+    const Solid *solid = world_find(world, &solid_module);
+    return (SolidMask){solid ? solid->cells : NULL,
+                       box_layout(grid_widen(&world->grid, world->grid.brick, SOLID_GHOSTS))};
+}
+
+static void fill_mask(void *owner, int which, Box box, double *values) {
+    (void)which;
+    const Solid *solid = owner;
+    solid_extract(box, &(SolidExtract){solid_mask(solid->world), box_layout(box), values});
+}
+
+static void *solid_create(World *world, const Input *region) {
+    if (!input_get(world->input, "gas") && !input_get(world->input, "species")) {
+        input_fail(region, "is a wall for gas and species, and there are none; grains are held by "
+                           "contacts.walls");
+    }
+    Solid *solid = host_allocate(1, sizeof *solid);
+    *solid = (Solid){world, region};
+    catalog_add_field(&world->catalog, (GridProduct){"", "solid", {0}, fill_mask, solid});
+    return solid;
+}
+
+static int64_t solid_memory_needed(const void *self) {
+    const World *world = ((const Solid *)self)->world;
+    const Box brick = decomposition_largest_brick(&world->decomposition);
+    return box_volume(grid_widen(&world->grid, brick, SOLID_GHOSTS));
+}
+
+static void solid_start(void *self) {
+    Solid *solid = self;
+    const Grid *grid = &solid->world->grid;
+    const Layout layout = solid_mask(solid->world).layout;
+    solid->cells = device_allocate(layout.size, 1);
+    uint64_t *words = device_allocate_zeroed(SOLID_WORDS, sizeof *words);
+    solid_mark(layout.box,
+               &(SolidMarking){*grid, input_field(solid->region), layout, solid->cells, words});
+    uint64_t found[SOLID_WORDS];
+    device_download(found, words, SOLID_WORDS, sizeof *words);
+    device_release(words);
+    solid->checksum = (int64_t)ranks_sum_wrapping(found[SOLID_CHECKSUM]);
+    solid->saved_checksum = solid->checksum;
+    ranks_maximum(found, SOLID_WORDS);
+    if (found[SOLID_FAULT]) {
+        int cell[3];
+        box_cell(grid_box(grid), (int64_t)~found[SOLID_FAULT], cell);
+        input_fail(solid->region, "is not a number in %s", grid_describe_cell(grid, cell));
+    }
+    if (!found[SOLID_ANY_FLUID]) {
+        input_fail(solid->region,
+                   "holds in every cell; a region is true or false, such as \"r < 0.2\"");
+    }
+    if (solid->checksum == 0) {
+        inform("starsilt: warning: %s: holds at the centre of no cell", input_where(solid->region));
+    }
+}
+
+static StepLimit solid_review(void *self) {
+    const Solid *solid = self;
+    if (solid->saved_checksum != solid->checksum) {
+        input_fail(solid->region, "covers other cells than in the checkpoint, and cannot change");
+    }
+    return (StepLimit){INFINITY, INFINITY, "nothing"};
+}
+
+static void solid_list_state(void *self, SavedState *state) {
+    saved_add(state, (Saved){SAVED_INTEGER, &((Solid *)self)->saved_checksum}, "solid/checksum");
+}
+
+static void solid_destroy(void *self) {
+    device_release(((Solid *)self)->cells);
+    free(self);
+}
+
+const Module solid_module = {"solid",     NULL,         solid_create,  solid_memory_needed,
+                             solid_start, solid_review, solid_destroy, solid_list_state};

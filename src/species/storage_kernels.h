@@ -1,0 +1,32 @@
+// Kernels over the species' arrays: the initial state, the ghost cells beyond the box, and totals.
+#pragma once
+
+#include "formula/field.h"
+#include "solid/mask.h"
+#include "species/field.h"
+
+typedef struct {
+    SpeciesField field;
+    int which;
+    Grid grid;
+    SolidMask solid;
+    Field formula;
+    const double *gas_density; // by which the formula is multiplied; or NULL
+    bool loaded;               // the brick is set already, from a file
+    uint64_t *fault; // raised to the complement of a bad cell's place in numbering_with_ghosts()
+} SpeciesStart;
+
+// Over the whole layout. Sets one species in the brick and beyond inflow faces, and 0 elsewhere.
+void species_initialise(Box box, const SpeciesStart *args);
+
+typedef struct {
+    SpeciesField field;
+    Grid grid;
+    ExactSum *totals; // one for each species
+} SpeciesOnGrid;
+
+// Over ghost cells beyond reflecting and outflow faces, in any order.
+void species_fill_boundary(Box box, const SpeciesOnGrid *args);
+
+// Over tiles, each of which is added up in a fixed order.
+void species_total_tiles(Box box, const SpeciesOnGrid *args);
