@@ -1,19 +1,19 @@
-# Two rubble piles, held together by their own gravity alone, meet off centre at about their escape
-# speed. They merge into a spinning body and throw off a spray of boulders.
+# Two rubble piles, held together by their own gravity alone, meet off centre at twice their escape
+# speed. They tear each other open, throw off two arms of boulders, and gather again.
 name: rubble_piles
 seed: 1
 units: {length: km, mass: kg, time: hour}
 constants:
   pile: 1 km              # its radius
   boulder: 90 m           # the mean radius
-  speed: 0.45 m/s         # of each pile
-  miss: 0.45 km           # half the distance between their paths
+  speed: 0.8 m/s          # of each pile
+  miss: 0.35 km           # half the distance between their paths
 
 domain:
   lower: [-6 km, -6 km, -6 km]
   upper: [6 km, 6 km, 6 km]
   boundary: outflow       # what flies this far is removed
-time: {end: 5 hour}
+time: {end: 6 hour}
 
 particles:
   # Jitter and a spread of sizes keep the piles from behaving as crystals.

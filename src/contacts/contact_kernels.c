@@ -22,8 +22,14 @@ KERNEL_FUNCTION const Load *find_load(const Work *work, int64_t first, int64_t s
 }
 
 // Whether a load names a pair's grains as b, a.
-KERNEL_FUNCTION bool is_reversed(int64_t id_a, int64_t id_b) {
-    return id_b >= 0 && id_b < id_a;
+KERNEL_FUNCTION bool is_reversed(const Work *work, Pair pair) {
+    if (pair.b < 0) {
+        return false;
+    }
+    const double radius_a = work->places[pair.a].place.radius;
+    const double radius_b = work->places[pair.b].place.radius;
+    return radius_a == radius_b ? work->tags[pair.b].id < work->tags[pair.a].id
+                                : radius_b < radius_a;
 }
 
 // What a contact needs to know of its second grain, or of its wall.
@@ -97,7 +103,7 @@ KERNEL_FUNCTION void prepare_impulse(const Work *work, int64_t contact) {
                                          dot_product(pull, partner.normal), resting, work->dt);
 
     // A pair that has just bounced must not be given its impulse a second time.
-    const bool reversed = is_reversed(tag.id, partner.tag.id);
+    const bool reversed = is_reversed(work, pair);
     const Load *load = NULL;
     if (work->warm_time > 0 && closing <= resting) {
         load =
@@ -160,12 +166,12 @@ KERNEL_FUNCTION void keep_load(const Work *work, int64_t contact) {
     const Pair pair = work->pairs[contact];
     const int64_t id_a = work->tags[pair.a].id;
     const int64_t id_b = pair.b < 0 ? pair.b : work->tags[pair.b].id;
-    const bool reversed = is_reversed(id_a, id_b);
+    const bool reversed = is_reversed(work, pair);
     const int32_t keeper = reversed ? pair.b : pair.a;
     if (work->tags[keeper].origin >= work->own_count) {
         return;
     }
-    const double rate = (reversed ? -1 : 1) / work->dt;
+    const double rate = (reversed ? -1 : 1) * (1 - work->excess) / work->dt;
     const Load load = {reversed ? id_b : id_a,
                        reversed ? id_a : id_b,
                        cell_number_at(&work->grid, work->places[keeper].place.position),

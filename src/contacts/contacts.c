@@ -51,6 +51,7 @@ static Work plan_work(const Contacts *contacts, double dt) {
     // Drag and impacts may add to the speeds, so there is room for that wherever it is free.
     work.most_travel = lesser(contacts->largest, greater(speed * dt, 0.3 * contacts->largest));
     work.warm_time = contacts->driven ? lesser(dt, MOST_WARM_RATIO * contacts->dt) : 0;
+    work.gain = contacts->driven ? NULL : contacts->sums;
     work.tolerance[0] = contacts->rules.tolerance[0] * speed;
     work.tolerance[1] = contacts->rules.tolerance[1];
     const double reach = 2 * ((1 + CONTACT_MARGIN) * contacts->largest + work.most_travel);
@@ -176,7 +177,7 @@ static void contacts_start(void *self) {
                .behind_wall = device_allocate_zeroed(rules->wall_count, sizeof(uint64_t)),
                .report = device_allocate(1, sizeof(Report)),
                .gauges = gauges_create(GRAIN_GAUGES)};
-    contacts->sums = exact_sums_create(3 * rules->wall_count + 1);
+    contacts->sums = exact_sums_create(3 * rules->wall_count + GAIN_SUMS);
     contacts->solver = solver_create(contacts->world, rules, &contacts->loads);
     measure_sizes(contacts);
     for (int i = 0; i < rules->set_count; i++) {

@@ -1,5 +1,6 @@
 #include "contacts/grain_kernels.h"
 
+#include "core/exact_batch.h"
 #include "core/kernel.h"
 
 // Along the axes that grains move on.
@@ -172,6 +173,41 @@ KERNEL_FUNCTION void seat_grain(const SeatArgs *args, int64_t sorted) {
     }
 }
 ITEM_KERNEL(grains_seat, SeatArgs, seat_grain)
+
+KERNEL_FUNCTION void sum_gain(const Work *work, int64_t item) {
+    const int64_t stride = divide_up(work->own_count, GRAINS_IN_BATCH);
+    ExactBatch linear = {0};
+    ExactBatch square = {0};
+    for (int64_t origin = item; origin < work->own_count; origin += stride) {
+        const Motion before = work->grains[origin].motion;
+        const Motion after = work->motions[work->seat[origin]].motion;
+        double along = 0;
+        double across = 0;
+        UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            const double sped = after.velocity[axis] - before.velocity[axis];
+            const double turned = after.turning[axis] - before.turning[axis];
+            along += before.velocity[axis] * sped + before.turning[axis] * turned / SPIN_RESPONSE;
+            across += sped * sped + turned * turned / SPIN_RESPONSE;
+        }
+        exact_batch_add(&linear, &work->gain[GAIN_LINEAR], along / before.inverse_mass);
+        exact_batch_add(&square, &work->gain[GAIN_SQUARE], 0.5 * across / before.inverse_mass);
+    }
+    exact_batch_finish(&linear, &work->gain[GAIN_LINEAR]);
+    exact_batch_finish(&square, &work->gain[GAIN_SQUARE]);
+}
+ITEM_KERNEL(grains_sum_gain, Work, sum_gain)
+
+KERNEL_FUNCTION void take_back(const Work *work, int64_t origin) {
+    const Motion before = work->grains[origin].motion;
+    Motion *after = &work->motions[work->seat[origin]].motion;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        after->velocity[axis] -= work->excess * (after->velocity[axis] - before.velocity[axis]);
+        after->turning[axis] -= work->excess * (after->turning[axis] - before.turning[axis]);
+    }
+}
+ITEM_KERNEL(grains_take_back, Work, take_back)
 
 // No grain goes further than its radius, within which every wall has been seen.
 KERNEL_FUNCTION void drift_grain(const Work *work, int64_t seat) {

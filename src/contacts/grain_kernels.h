@@ -54,3 +54,10 @@ typedef struct {
 void grains_make_keys(int64_t count, const SeatArgs *args);
 void grains_seat(int64_t count, const SeatArgs *args);
 void grains_drift(int64_t count, const Work *args);
+
+// An item is a batch of this rank's own grains. Adds to the work's `gain`.
+enum { GRAINS_IN_BATCH = 16 };
+void grains_sum_gain(int64_t count, const Work *args);
+
+// An item is a grain as gathered. Takes back the work's `excess`.
+void grains_take_back(int64_t count, const Work *args);

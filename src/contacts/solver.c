@@ -299,6 +299,20 @@ static void sweep_until_settled(Solver *solver, SweepKind kind) {
     }
 }
 
+// Sweeps that stop short of the answer can make energy in a nearly elastic cluster. Scaling every
+// impulse alike removes it, and keeps momentum and angular momentum.
+static void remove_gain(Work *work) {
+    double gain[GAIN_SUMS];
+    exact_sums_clear(work->gain, GAIN_SUMS);
+    grains_sum_gain(divide_up(work->own_count, GRAINS_IN_BATCH), work);
+    ranks_total(work->gain, GAIN_SUMS, gain);
+    const double gained = gain[GAIN_LINEAR] + gain[GAIN_SQUARE];
+    if (gained > 0) {
+        work->excess = gained < gain[GAIN_SQUARE] ? gained / gain[GAIN_SQUARE] : 1;
+        grains_take_back(work->grain_count, work);
+    }
+}
+
 static void scatter_grains(const Solver *solver) {
     const Rules *rules = solver->rules;
     SetArgs args = {solver->pairs.work};
@@ -323,6 +337,9 @@ double solver_step(Solver *solver, const Work *plan, int64_t sweeps[2]) {
         agree_tilings(solver);
     }
     sweep_until_settled(solver, SWEEP_VELOCITY);
+    if (work->gain) {
+        remove_gain(work);
+    }
 
     grains_drift(work->grain_count, work);
     refresh_ghosts(solver, SWEEP_POSITION, 0); // walls are met in the first tiling

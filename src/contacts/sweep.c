@@ -3,6 +3,18 @@
 
 #include "core/device.h"
 
+// Half of a bed's pairs carry nothing and are far from closing their gap. Their update would change
+// nothing, and its roots and divisions are most of what a sweep costs a CPU.
+static bool is_idle(const Contact *contact, const Motion *a, const Motion *b) {
+    double opening = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        opening += (b->velocity[axis] - a->velocity[axis]) * contact->arm[axis];
+    }
+    return contact->target < 0 && opening > 0.5 * contact->target &&
+           dot_product(contact->impulse, contact->impulse) == 0 &&
+           dot_product(contact->arm, contact->arm) > 0.5;
+}
+
 static bool visit(const Work *work, SweepKind kind, int32_t index) {
     const Pair pair = work->pairs[index];
     const bool at_wall = pair.b < 0;
@@ -12,8 +24,10 @@ static bool visit(const Work *work, SweepKind kind, int32_t index) {
                               &work->places[b].place);
     }
     const Contact contact = contact_read(work, index);
-    return visit_velocity(work, index, at_wall, kind == SWEEP_WARM, &contact,
-                          &work->motions[pair.a].motion, &work->motions[b].motion);
+    Motion *first = &work->motions[pair.a].motion;
+    Motion *second = &work->motions[b].motion;
+    return (at_wall || !is_idle(&contact, first, second)) &&
+           visit_velocity(work, index, at_wall, kind == SWEEP_WARM, &contact, first, second);
 }
 
 void sweep_phase(const Work *work, Phase phase) {

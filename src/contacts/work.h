@@ -24,8 +24,8 @@ typedef struct {
     int32_t origin; // its index as gathered; ghosts come after this rank's own
 } Tag;
 
-// As it is gathered, and as it travels to other ranks.
-typedef struct {
+// As it is gathered, and as it travels to other ranks. A GPU moves it 16 bytes at a time.
+typedef struct __attribute__((aligned(16))) {
     Tag tag;
     Motion motion;
     Place place;
@@ -33,7 +33,7 @@ typedef struct {
     int64_t slot;
 } Grain;
 
-// Padded, so that a GPU moves them 16 bytes at a time.
+// Padded for the same reason.
 typedef struct __attribute__((aligned(16))) {
     Motion motion;
     double unused;
@@ -54,7 +54,7 @@ typedef struct {
 
 // What a contact carried in the last step.
 typedef struct {
-    int64_t first;   // the lower id
+    int64_t first;   // the id of the smaller grain or, of equals, the lower id
     int64_t second;  // the other, or the complement of a wall's number
     int64_t cell;    // the number of the cell where the first grain then was
     double force[3]; // on the second
@@ -65,8 +65,8 @@ typedef struct {
     int64_t gathered;
     int64_t loads;
     uint64_t overlap; // a magnitude, in diameters
-    uint64_t
-        unsettled[2]; // the last velocity and position sweep, from 1, that missed its tolerance
+    // The last velocity and position sweep, from 1, that missed its tolerance.
+    uint64_t unsettled[2];
     int32_t batches[MOST_TILINGS];
 } Report;
 
@@ -87,6 +87,9 @@ enum {
     GRAIN_GAUGES
 };
 
+// Scaling all impulses by s changes the kinetic energy by s × linear + s² × square.
+enum { GAIN_LINEAR, GAIN_SQUARE, GAIN_SUMS };
+
 typedef struct {
     Grid grid;
     Boxes boxes;
@@ -95,6 +98,8 @@ typedef struct {
     double most_travel; // that the search allows for
     double warm_time;   // turns a load into a first guess at the impulse; 0 for none
     double tolerance[2];
+    ExactSum *gain; // GAIN_SUMS of them; NULL where something drives the grains
+    double excess;  // the share of every impulse that is taken back, so that no energy is made
 
     const Wall *walls;
     int wall_count;
@@ -161,6 +166,7 @@ KERNEL_FUNCTION void table_insert(const IndexTable *table, uint64_t key, int32_t
     }
 }
 
+// A grain's loads start side by side. They are few, since it is the smaller partner in each.
 KERNEL_FUNCTION uint64_t load_key(int64_t first, int64_t second) {
-    return random_mix((uint64_t)first) + random_mix(~(uint64_t)second) * 3;
+    return (uint64_t)first << 3 | (random_mix((uint64_t)second) & 7);
 }

@@ -176,8 +176,8 @@ def test_materials_choose_the_law_and_a_reflecting_face_is_a_wall(starsilt):
             ([5, 0, 1], [0, 0, -1]), ([39, 5, 9], [1, 0, 0]), ([1.5, 9, 9], [0, 0, 0]), name="q"
         ),
         "contacts.particles=[p, q]",
-        """contacts.pairs=[{materials: [floor, rubber], restitution: 0.9},
-            {materials: [p, rubber], restitution: 0.2}, {materials: [p, boundary], restitution: 0.1}]""",
+        "contacts.pairs=[{materials: [floor, rubber], restitution: 0.9}, "
+        "{materials: [p, rubber], restitution: 0.2}, {materials: [p, boundary], restitution: 0.1}]",
     )
     expected = np.array([[0, 0, 0.5], [-0.1, 0, 0], [0.4, 0, 0]])
     assert state(run)[1] == pytest.approx(expected, abs=1e-13)
@@ -190,7 +190,7 @@ def test_two_touching_grains_rest_under_their_own_gravity(starsilt):
     pair = listed(([-0.5, 0, 9], [0, 0, 0]), ([0.5, 0, 9], [0, 0, 0]))
     run = starsilt(TABLE, pair, "gravity={mutual: tree, constant: 3}", "output.checkpoints={}")
     assert np.abs(state(run)[1]).max() < 1e-12
-    assert run.checkpoint("contacts/loads")["force"][0] == pytest.approx([3, 0, 0], rel=1e-6)
+    assert run.checkpoint("contacts/loads")["force"] == pytest.approx([3, 0, 0], rel=1e-6)
 
 
 def test_a_free_step_keeps_a_bullet_from_passing_a_wall(starsilt):
