@@ -1,6 +1,6 @@
 # A drum turns about y, part filled with a mixture of two sizes. The bed rises with the wall and
 # avalanches down its own slope, and the small grains sift to the core.
-# The drum is a periodic slice of a long one.
+# The drum is a periodic slice of a long one. It takes three minutes on one core.
 name: drum
 seed: 1
 units: {length: m, mass: kg, time: s}

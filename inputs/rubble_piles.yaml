@@ -1,5 +1,5 @@
 # Two rubble piles, held together by their own gravity alone, meet off centre at twice their escape
-# speed. They tear each other open, throw off two arms of boulders, and gather again.
+# speed. They smear into a spinning bar, whose shape friction then keeps.
 name: rubble_piles
 seed: 1
 units: {length: km, mass: kg, time: hour}
@@ -10,8 +10,8 @@ constants:
   miss: 0.35 km           # half the distance between their paths
 
 domain:
-  lower: [-6 km, -6 km, -6 km]
-  upper: [6 km, 6 km, 6 km]
+  lower: [-4 km, -4 km, -4 km]
+  upper: [4 km, 4 km, 4 km]
   boundary: outflow       # what flies this far is removed
 time: {end: 6 hour}
 

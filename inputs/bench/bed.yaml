@@ -2,7 +2,7 @@
 # whole step. The bed must end at rest, with its weight on the floor and the walls.
 #
 #   constants.grains=1e5      the smaller bed
-#   constants.layers=120      a deeper one
+#   constants.layers=120 time='{end: 4, dt: 0.005}' contacts.sweeps='[64, 12]'      a deeper one
 constants:
   grains: 1e6
   layers: 30
