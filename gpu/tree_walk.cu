@@ -15,31 +15,37 @@ constexpr int MOST_HELD = 4;
 constexpr int COLUMNS = GROUP_BODIES / MOST_HELD;
 constexpr int ROWS = WARP / COLUMNS;
 
-constexpr int RESIDENT_WARPS = 24; // on a multiprocessor, which leaves a thread 80 registers
+// On a multiprocessor, which leaves a thread 80 or 128 registers.
+template <Interaction KIND> constexpr int RESIDENT_WARPS = KIND == INTERACTION_GRAVITY ? 24 : 16;
 
 // The stack holds pairs of children. Taking 16 pairs can add 16; taking one adds at most one for
 // each level below it. So a stack that is nearly full goes one at a time, and cannot overflow.
 constexpr int STACK_PAIRS = 320;
 constexpr int CROWDED_STACK = STACK_PAIRS - WARP / 2 - MOST_LEVELS;
 
+template <Interaction KIND, bool IS_CELL> struct WIDE_LOADS Source {
+    float of[IS_CELL ? CELL_FLOATS(KIND) : BODY_FLOATS(KIND)];
+};
+
 // A queue has less than a batch left when a round of 32 nodes adds to it.
-struct Workspace {
+template <Interaction KIND> struct Workspace {
     union {
-        CellSource cells[WARP];
-        BodySource bodies[WARP];
+        Source<KIND, true> cells[WARP];
+        Source<KIND, false> bodies[WARP];
     } batch;
     int stack[STACK_PAIRS];
     int cell_queue[2 * WARP];
     int body_queue[WARP + WARP * LEAF_BODIES];
 };
 
-struct Walker {
+template <Interaction KIND> struct Walker {
     const Walk &walk;
-    const Group &group;
-    Workspace &shared;
+    Workspace<KIND> &shared;
+    Group group; // as it faces the image
+    int image;
     float softening_squared;
     int held;
-    Offset targets[MOST_HELD];
+    Target targets[MOST_HELD];
     FarPull pulls[MOST_HELD];
 };
 
@@ -73,44 +79,36 @@ __device__ __forceinline__ int append_runs(int *list, int first, int count) {
     return __shfl_sync(WHOLE_WARP, through, WARP - 1);
 }
 
-__device__ __forceinline__ void add_source(FarPull *pull, Offset target, const CellSource *source,
-                                           float softening_squared) {
-    far_add_cell(pull, target, source, softening_squared);
-}
-
-__device__ __forceinline__ void add_source(FarPull *pull, Offset target, const BodySource *source,
-                                           float softening_squared) {
-    far_add_body(pull, target, source, softening_squared);
-}
-
-// The number of targets in a lane is a constant in each copy of the loop.
-template <int HELD, typename Source>
-__device__ __forceinline__ void apply_batch(Walker &walker, const Source *batch, int count) {
-    constexpr int AT_ONCE = sizeof(Source) > sizeof(BodySource) ? 2 : 4;
-    const Source *mine = batch + lane() / COLUMNS;
+// The number of targets in a lane is a constant in each copy of the loop. The shorter an
+// interaction, the more sources a turn of it takes.
+template <int HELD, Interaction KIND, bool IS_CELL>
+__device__ __forceinline__ void apply_batch(Walker<KIND> &walker,
+                                            const Source<KIND, IS_CELL> *batch, int count) {
+    constexpr int AT_ONCE = (KIND == INTERACTION_GRAVITY ? 2 : 1) * (IS_CELL ? 1 : 2);
+    const Source<KIND, IS_CELL> *mine = batch + lane() / COLUMNS;
 #pragma unroll 1
     for (int first = 0; first < count; first += AT_ONCE * ROWS) {
         UNROLL
         for (int turn = 0; turn < AT_ONCE; turn++) {
-            const Source source = mine[first + turn * ROWS];
+            const Source<KIND, IS_CELL> source = mine[first + turn * ROWS];
             UNROLL
             for (int i = 0; i < HELD; i++) {
-                add_source(&walker.pulls[i], walker.targets[i], &source, walker.softening_squared);
+                far_add(KIND, IS_CELL, &walker.pulls[i], walker.targets[i], source.of,
+                        walker.softening_squared);
             }
         }
     }
 }
 
-// Pads a batch: it has no mass, and lies outside the cube.
-template <typename Source> __device__ __forceinline__ Source no_source() {
-    Source source = {};
-    source.at.x = 4 * CUBE_LENGTH;
-    return source;
+// Pads a batch: it has no strength, and lies outside the group.
+template <Interaction KIND, bool IS_CELL>
+__device__ __forceinline__ Source<KIND, IS_CELL> no_source() {
+    return {{4 * CUBE_LENGTH}};
 }
 
-template <typename Source>
-__device__ __forceinline__ void stage_and_apply(Walker &walker, Source *batch, const Source &source,
-                                                int count) {
+template <Interaction KIND, bool IS_CELL>
+__device__ __forceinline__ void stage_and_apply(Walker<KIND> &walker, Source<KIND, IS_CELL> *batch,
+                                                const Source<KIND, IS_CELL> &source, int count) {
     batch[lane()] = source;
     __syncwarp();
     if (walker.held == 1) {
@@ -126,129 +124,179 @@ __device__ __forceinline__ void stage_and_apply(Walker &walker, Source *batch, c
 }
 
 // The sums in double wait in the targets' places in the result, each tended by one lane.
-__device__ __forceinline__ void apply_close(const Walker &walker, int first, int end, bool begun) {
-    const TreeView &tree = walker.walk.tree;
+template <Interaction KIND>
+__device__ __forceinline__ void apply_close(const Walker<KIND> &walker, int first, int end,
+                                            bool begun) {
+    const Walk &walk = walker.walk;
     for (int target = walker.group.first + lane(); target < walker.group.end; target += WARP) {
-        Pull *result = &walker.walk.pulls[tree.origin[target]];
-        Pull pull = begun ? *result : Pull{};
-        pull_add_range(&pull, tree.points, target, first, end, tree.softening_squared);
-        *result = pull;
+        const uint32_t origin = walk.tree.origin[target];
+        Pull pull = begun ? pull_load(KIND, walk.pulls, origin) : Pull{};
+        pull_add_range(KIND, &pull, &walk.tree.sources, target, walker.image, first, end);
+        pull_store(KIND, walk.pulls, origin, pull);
     }
 }
 
-__device__ __forceinline__ void apply_cells(Walker &walker, const int *nodes, int count) {
-    const CellSource source = lane() < count
-                                  ? cell_source(&walker.walk.tree, &walker.group, nodes[lane()])
-                                  : no_source<CellSource>();
+template <Interaction KIND>
+__device__ __forceinline__ void apply_cells(Walker<KIND> &walker, const int *nodes, int count) {
+    auto source = no_source<KIND, true>();
+    if (lane() < count) {
+        cell_source(KIND, source.of, &walker.walk.tree, &walker.group, nodes[lane()]);
+    }
     stage_and_apply(walker, walker.shared.batch.cells, source, count);
 }
 
-__device__ __forceinline__ void apply_bodies(Walker &walker, const int *bodies, int count) {
-    const BodySource source = lane() < count
-                                  ? body_source(&walker.walk.tree, &walker.group, bodies[lane()])
-                                  : no_source<BodySource>();
-    const bool close = group_is_close(&walker.group, source.at, walker.softening_squared);
+template <Interaction KIND>
+__device__ __forceinline__ void apply_bodies(Walker<KIND> &walker, const int *bodies, int count) {
+    auto source = no_source<KIND, false>();
+    if (lane() < count) {
+        body_source(KIND, source.of, &walker.walk.tree, &walker.group, bodies[lane()]);
+    }
+    const bool close =
+        group_is_close(&walker.group, offset_at(source.of), walker.softening_squared);
     for (unsigned left = __ballot_sync(WHOLE_WARP, close); left; left &= left - 1) {
         const int body = bodies[__ffs(static_cast<int>(left)) - 1];
         apply_close(walker, body, body + 1, true);
     }
-    stage_and_apply(walker, walker.shared.batch.bodies, close ? no_source<BodySource>() : source,
-                    count);
+    if (close) {
+        source = no_source<KIND, false>();
+    }
+    stage_and_apply(walker, walker.shared.batch.bodies, source, count);
 }
 
-__device__ __forceinline__ void apply_tree(Walker &walker) {
-    const TreeView &tree = walker.walk.tree;
-    Workspace &shared = walker.shared;
-    const Node root = tree.nodes[tree.root];
-    const bool opens = group_judge(&walker.group, &root, walker.softening_squared) == NODE_OPEN;
-    int height = append(shared.stack, opens && lane() == 0, root.children);
+// Applies the whole batches in the queues or, at the end, all that is in them.
+template <Interaction KIND>
+__device__ __forceinline__ void drain_queues(Walker<KIND> &walker, int &cells, int &bodies,
+                                             bool at_end) {
+    const int least = at_end ? 1 : WARP;
+    while (cells >= least) {
+        const int count = min(cells, WARP);
+        cells -= count;
+        apply_cells(walker, walker.shared.cell_queue + cells, count);
+    }
+    while (bodies >= least) {
+        const int count = min(bodies, WARP);
+        bodies -= count;
+        apply_bodies(walker, walker.shared.body_queue + bodies, count);
+    }
+}
+
+template <Interaction KIND> __device__ __forceinline__ void apply_tree(Walker<KIND> &walker) {
+    const Walk &walk = walker.walk;
+    Workspace<KIND> &shared = walker.shared;
+    int height = 0;
     int cells = 0;
     int bodies = 0;
-    int cells_applied = 0;
-    int bodies_applied = 0;
-    __syncwarp();
-    while (height > 0) {
-        const int taken = height > CROWDED_STACK ? 1 : min(height, WARP / 2);
-        height -= taken;
-        if (height + 2 * taken > STACK_PAIRS) {
-            atomic_add(&walker.walk.tally->overflows, lane() == 0);
-            return;
-        }
-        const bool judges = lane() < 2 * taken;
-        const int index = judges ? 2 * shared.stack[height + lane() / 2] + lane() % 2 : tree.root;
-        const Node node = tree.nodes[index];
+    int cells_met = 0;
+    int bodies_met = 0;
+    // The first round judges the root alone.
+    for (int taken = 0;;) {
+        const bool from_stack = lane() < 2 * taken;
+        const int index =
+            from_stack ? 2 * shared.stack[height + lane() / 2] + lane() % 2 : walk.tree.root;
+        const Node node = walk.tree.nodes[index];
         const Verdict verdict =
-            judges ? group_judge(&walker.group, &node, walker.softening_squared) : NODE_SKIP;
+            from_stack || lane() == 0
+                ? group_judge(&walker.group, walker.image == 0, &node, walker.softening_squared)
+                : NODE_SKIP;
         __syncwarp();
         height += append(shared.stack + height, verdict == NODE_OPEN, node.children);
-        cells += append(shared.cell_queue + cells, verdict == NODE_ACCEPT, index);
-        if (__any_sync(WHOLE_WARP, verdict == NODE_OPEN_LEAF)) {
-            bodies += append_runs(shared.body_queue + bodies, node.first,
-                                  verdict == NODE_OPEN_LEAF ? node.end - node.first : 0);
+        const int accepted = append(shared.cell_queue + cells, verdict == NODE_ACCEPT, index);
+        cells += accepted;
+        cells_met += accepted;
+        if (__any_sync(WHOLE_WARP, verdict >= NODE_OPEN_LEAF)) {
+            const int opened = append_runs(shared.body_queue + bodies, node.first,
+                                           verdict == NODE_OPEN_LEAF ? node.end - node.first : 0);
+            bodies += opened;
+            bodies_met += opened;
+            if (verdict == NODE_MISSING) {
+                atomic_add(&walk.tally->missing, 1);
+            }
         }
         __syncwarp();
+        drain_queues(walker, cells, bodies, height == 0);
 
-        const int least = height > 0 ? WARP : 1;
-        while (cells >= least) {
-            const int count = min(cells, WARP);
-            cells -= count;
-            cells_applied += count;
-            apply_cells(walker, shared.cell_queue + cells, count);
+        taken = height > CROWDED_STACK ? 1 : min(height, WARP / 2);
+        if (taken == 0 || height + taken > STACK_PAIRS) {
+            break;
         }
-        while (bodies >= least) {
-            const int count = min(bodies, WARP);
-            bodies -= count;
-            bodies_applied += count;
-            apply_bodies(walker, shared.body_queue + bodies, count);
-        }
+        height -= taken;
     }
     if (lane() == 0) {
-        walk_tally(&walker.walk, &walker.group, cells_applied, bodies_applied);
+        walk_tally(&walk, &walker.group, walker.image, cells_met, bodies_met);
+        if (height > 0) {
+            atomic_add(&walk.tally->overflows, 1);
+        }
     }
 }
 
 // Adds up the rows. A target's total is stored by the lane that tends its close part.
-__device__ __forceinline__ void store_pulls(const Walker &walker) {
-    const TreeView &tree = walker.walk.tree;
+template <Interaction KIND>
+__device__ __forceinline__ void store_pulls(const Walker<KIND> &walker) {
+    const int words = pull_words(KIND);
+    const Walk &walk = walker.walk;
     UNROLL
     for (int i = 0; i < MOST_HELD; i++) {
         FarPull far = walker.pulls[i];
         UNROLL
-        for (int step = COLUMNS; step < WARP; step *= 2) {
-            far.x += __shfl_xor_sync(WHOLE_WARP, far.x, step);
-            far.y += __shfl_xor_sync(WHOLE_WARP, far.y, step);
-            far.z += __shfl_xor_sync(WHOLE_WARP, far.z, step);
-            far.depth += __shfl_xor_sync(WHOLE_WARP, far.depth, step);
+        for (int word = 0; word < words; word++) {
+            UNROLL
+            for (int step = COLUMNS; step < WARP; step *= 2) {
+                far.of[word] += __shfl_xor_sync(WHOLE_WARP, far.of[word], step);
+            }
         }
         const int target = walker.group.first + i * COLUMNS + lane() % COLUMNS;
         if (lane() / COLUMNS == i % ROWS && target < walker.group.end) {
-            Pull *result = &walker.walk.pulls[tree.origin[target]];
-            *result = walk_total(&tree, *result, far);
+            const uint32_t origin = walk.tree.origin[target];
+            pull_store(KIND, walk.pulls, origin,
+                       walk_total(&walk.tree, pull_load(KIND, walk.pulls, origin), far));
         }
     }
 }
 
-__global__ void __launch_bounds__(WARP, RESIDENT_WARPS)
+// Open boundaries have a copy of their own, which spends no registers on images.
+template <Interaction KIND, bool HAS_IMAGES>
+__global__ void __launch_bounds__(WARP, RESIDENT_WARPS<KIND>)
     walk_kernel(const __grid_constant__ Walk walk) {
     const Group group = walk.groups[blockIdx.x];
     if (group.end == group.first) {
         return;
     }
-    Walker walker = {walk, group, *reinterpret_cast<Workspace *>(block_memory),
-                     static_cast<float>(walk.tree.softening_squared),
-                     (group.end - group.first + COLUMNS - 1) / COLUMNS};
+    const Sources &sources = walk.tree.sources;
+    Walker<KIND> walker = {walk,
+                           *reinterpret_cast<Workspace<KIND> *>(block_memory),
+                           group,
+                           0,
+                           static_cast<float>(sources.softening_squared),
+                           (group.end - group.first + COLUMNS - 1) / COLUMNS};
     apply_close(walker, group.first, group.end, false);
     UNROLL
     for (int i = 0; i < MOST_HELD; i++) {
         const int target = min(group.first + i * COLUMNS + lane() % COLUMNS, group.end - 1);
-        walker.targets[i] = group_offset(&group, walk.tree.points[target].position);
+        walker.targets[i] = group_target(KIND, &walk.tree, &group, target);
     }
-    apply_tree(walker);
+    for (;;) {
+        apply_tree(walker);
+        if (!HAS_IMAGES || ++walker.image == images_count(&sources.images)) {
+            break;
+        }
+        walker.group = walk.groups[blockIdx.x];
+        image_face(&sources.images, walker.image, walker.group.centre);
+    }
     store_pulls(walker);
+}
+
+template <Interaction KIND> void launch_walk(int64_t groups, const Walk *walk) {
+    const bool has_images = images_count(&walk->tree.sources.images) > 1;
+    launch("tree_walk", has_images ? walk_kernel<KIND, true> : walk_kernel<KIND, false>, groups,
+           WARP, *walk, sizeof(Workspace<KIND>));
 }
 
 } // namespace
 
 void tree_walk_gpu(int64_t groups, const Walk *walk) {
-    launch("tree_walk", walk_kernel, groups, WARP, *walk, sizeof(Workspace));
+    if (walk->tree.interaction == INTERACTION_GRAVITY) {
+        launch_walk<INTERACTION_GRAVITY>(groups, walk);
+    } else {
+        launch_walk<INTERACTION_DIPOLES>(groups, walk);
+    }
 }

@@ -50,17 +50,14 @@ void route_destroy(Route *route) {
     free(route);
 }
 
-int64_t route_plan(Route *route, const uint64_t *destinations, int64_t count) {
-    Side *out = &route->out;
-    out->leg_count = 0;
-    out->records = count;
-    for (int64_t i = 0; i < count; i++) {
-        if (i == 0 || destinations[i] != destinations[i - 1]) {
-            out->legs = host_resize(out->legs, out->leg_count + 1, sizeof(Leg));
-            out->legs[out->leg_count++] = (Leg){(int64_t)destinations[i], 0};
-        }
-        out->legs[out->leg_count - 1].count++;
-    }
+static void add_leg(Side *side, Leg leg) {
+    side->legs = host_resize(side->legs, side->leg_count + 1, sizeof leg);
+    side->legs[side->leg_count++] = leg;
+}
+
+// Tells each rank what to expect from this one, and returns what this one expects in all.
+static int64_t announce_legs(Route *route) {
+    const Side *out = &route->out;
     Leg *notices = host_allocate(out->leg_count, sizeof *notices);
     int *ranks = host_allocate(out->leg_count, sizeof *ranks);
     for (int64_t i = 0; i < out->leg_count; i++) {
@@ -80,6 +77,43 @@ int64_t route_plan(Route *route, const uint64_t *destinations, int64_t count) {
         in->records += in->legs[i].count;
     }
     return in->records;
+}
+
+int64_t route_plan(Route *route, const uint64_t *destinations, int64_t count) {
+    Side *out = &route->out;
+    out->leg_count = 0;
+    out->records = count;
+    for (int64_t i = 0; i < count; i++) {
+        if (i == 0 || destinations[i] != destinations[i - 1]) {
+            add_leg(out, (Leg){(int64_t)destinations[i], 0});
+        }
+        out->legs[out->leg_count - 1].count++;
+    }
+    return announce_legs(route);
+}
+
+int64_t route_plan_counts(Route *route, const int64_t *counts) {
+    Side *out = &route->out;
+    out->leg_count = 0;
+    out->records = 0;
+    for (int rank = 0; rank < ranks_count(); rank++) {
+        if (counts[rank] > 0) {
+            add_leg(out, (Leg){rank, counts[rank]});
+            out->records += counts[rank];
+        }
+    }
+    return announce_legs(route);
+}
+
+uint64_t *route_arrival_starts(const Route *route) {
+    uint64_t *starts = host_allocate(ranks_count() + 1, sizeof *starts);
+    for (int64_t i = 0; i < route->in.leg_count; i++) {
+        starts[route->in.legs[i].rank + 1] = (uint64_t)route->in.legs[i].count;
+    }
+    for (int rank = 0; rank < ranks_count(); rank++) {
+        starts[rank + 1] += starts[rank];
+    }
+    return starts;
 }
 
 static void reserve_staging(Side *side, size_t size) {
@@ -118,4 +152,16 @@ void route_send(Route *route, void *arrivals, const void *records, size_t size) 
     MPI_Waitall(route->requests.count, route->requests.requests, MPI_STATUSES_IGNORE);
     route->requests.count = 0;
     device_upload(arrivals, route->in.staging, route->in.records, size);
+}
+
+static void reverse(Route *route) {
+    const Side out = route->out;
+    route->out = route->in;
+    route->in = out;
+}
+
+void route_return(Route *route, void *returned, const void *replies, size_t size) {
+    reverse(route);
+    route_send(route, returned, replies, size);
+    reverse(route);
 }

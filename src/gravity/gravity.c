@@ -4,10 +4,10 @@
 #include "core/memory.h"
 #include "gas/gas.h"
 #include "gravity/external_kernels.h"
-#include "gravity/mutual.h"
 #include "input/input.h"
 #include "mpi/gauges.h"
 #include "mpi/ranks.h"
+#include "tree/mutual.h"
 
 #include <stdlib.h>
 
@@ -27,9 +27,7 @@ static const Key gravity_keys[] = {
      .help = "the rms error that the tree aims to stay below, relative to the rms force"},
     {"opening_angle", KEY_NUMBER, .fallback = "1.8", .range = RANGE_POSITIVE, .most = 2,
      .help = "the most that a tree cell's diameter over its distance may be"},
-    {"error_sample", KEY_INTEGER, .range = RANGE_POSITIVE,
-     .help = "each history row measures the force error on this many particles, by a direct sum"},
-    {"images", KEY_PLANNED},
+    MUTUAL_KEYS,
     {0},
 };
 
@@ -144,7 +142,7 @@ static ExternalOnParticles on_particles(const Gravity *gravity, int index, doubl
 
 void gravity_accelerate(Gravity *gravity) {
     if (gravity->mutual) {
-        mutual_accelerate(gravity->mutual);
+        mutual_evaluate(gravity->mutual);
     }
     const Clock *clock = &gravity->world->clock;
     for (int set = 0; set < set_count(gravity); set++) {
@@ -194,8 +192,8 @@ static void read_mutual(Gravity *gravity, const Input *section) {
     const Input *node = input_get(section, "mutual");
     const Grid *grid = &gravity->world->grid;
     if (strcmp(input_text(node), "none") == 0) {
-        static const char *const of_mutual[] = {"softening", "tolerance", "opening_angle",
-                                                "error_sample"};
+        static const char *const of_mutual[] = {"softening",    "tolerance", "opening_angle",
+                                                "error_sample", "images",    "gathered"};
         for (int i = 0; i < LENGTH_OF(of_mutual) && !input_given(node); i++) {
             if (input_given(input_get(section, of_mutual[i]))) {
                 input_fail(
@@ -215,23 +213,18 @@ static void read_mutual(Gravity *gravity, const Input *section) {
         input_fail(node, "acts between particles, and there are none; gas has no self-gravity in "
                          "this version");
     }
-    for (int axis = 0; axis < 3; axis++) {
-        if (grid_uses_axis(grid, axis) && grid_is_periodic(grid, axis)) {
-            input_fail(node,
-                       "has open boundaries, but the %c axis is periodic; set domain.boundary "
-                       "to outflow or reflecting (gravity.images is not available in this "
-                       "version)",
-                       "xyz"[axis]);
-        }
-    }
-    gravity->length = input_number(input_get(section, "softening"));
+    const Input *constant = input_get(section, "constant");
+    const Law law = {INTERACTION_GRAVITY,
+                     constant ? input_number(constant) : units_gravity(&gravity->world->units),
+                     input_number(input_get(section, "softening"))};
+    gravity->mutual = mutual_create(gravity->world, section, node, law);
+    gravity->length = law.softening;
     if (gravity->length == 0 && steps_are_unbounded(gravity->world) &&
         !input_get(gravity->world->input, "contacts")) {
         input_fail(node,
                    "with no softening nothing limits the step; set gravity.softening, time.dt "
                    "or time.max_dt");
     }
-    gravity->mutual = mutual_create(gravity->world, section, gravity->particles);
 }
 
 static void *gravity_create(World *world, const Input *section) {

@@ -1,6 +1,7 @@
 #include "output/summary.h"
 
 #include "core/device.h"
+#include "core/statistics.h"
 #include "core/timer.h"
 #include "mpi/ranks.h"
 #include "output/files.h"
@@ -9,6 +10,20 @@
 #include <stdlib.h>
 
 static const char suffix[] = "summary.json";
+
+// Nonzero if it fails, as Jansson's own functions are.
+static int add_statistics(json_t *summary) {
+    int failed = 0;
+    for (int i = 0; statistic_at(i); i++) {
+        const Statistic *statistic = statistic_at(i);
+        if (!json_object_get(summary, statistic->group)) {
+            failed |= json_object_set_new(summary, statistic->group, json_object());
+        }
+        failed |= json_object_set_new(json_object_get(summary, statistic->group), statistic->name,
+                                      json_real(statistic->value));
+    }
+    return failed;
+}
 
 void summary_write(const World *world, const char *status, int64_t peak_device_bytes) {
     char *path = file_path(world, suffix);
@@ -28,6 +43,7 @@ void summary_write(const World *world, const char *status, int64_t peak_device_b
                                    "step_ms", timer_step_median(),                              //
                                    "stage_ms", stages,                                          //
                                    "peak_device_bytes", (json_int_t)peak_device_bytes);
+    failed |= add_statistics(summary);
     char *text = json_dumps(summary, JSON_INDENT(2));
     if (failed || !text) {
         fail_alone("cannot write %s: %s", path, error.text);

@@ -1,5 +1,4 @@
-// Leaves and groups are cut from the sorted keys, each boundary by itself. The nodes then grow from
-// the leaves in one pass, with no locks and no waiting.
+// Leaves and groups are cut from the sorted keys, each boundary by itself.
 #include "tree/build_kernels.h"
 
 #include "core/kernel.h"
@@ -49,7 +48,8 @@ KERNEL_FUNCTION void make_key(const Build *build, int64_t body) {
     uint64_t key = 0;
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        const double along = (point.position[axis] - build->corner[axis]) * build->keys_per_length;
+        const double along =
+            (point.position[axis] - build->cube.corner[axis]) * build->cube.keys_per_length;
         key = key << 1 | spread_bits((uint32_t)lesser(along, (1 << KEY_BITS_PER_AXIS) - 1));
     }
     build->unsorted_keys[body] = key;
@@ -57,59 +57,48 @@ KERNEL_FUNCTION void make_key(const Build *build, int64_t body) {
 }
 ITEM_KERNEL(tree_make_keys, Build, make_key)
 
-// The sort leaves bodies with one key in the order they came in. This is the place by id.
-KERNEL_FUNCTION int place_among_ties(const Build *build, int sorted, int64_t id) {
+// The sort leaves bodies with one key in the order they came in. This puts them in order of id.
+KERNEL_FUNCTION void break_tie(const Build *build, int64_t sorted) {
     const uint64_t key = build->keys[sorted];
-    int place = sorted;
-    for (int other = sorted - 1; other >= 0 && build->keys[other] == key; other--) {
-        place -= build->bodies[build->places[other]].id > id;
+    const Body *body = &build->bodies[build->places[sorted]];
+    int64_t place = sorted;
+    for (int64_t other = sorted - 1; other >= 0 && build->keys[other] == key; other--) {
+        place -= build->bodies[build->places[other]].id > body->id;
     }
-    for (int other = sorted + 1; other < build->count && build->keys[other] == key; other++) {
-        place += build->bodies[build->places[other]].id < id;
+    for (int64_t other = sorted + 1; other < build->tree.count && build->keys[other] == key;
+         other++) {
+        place += build->bodies[build->places[other]].id < body->id;
     }
-    return place;
+    build->tree.origin[place] = build->places[sorted];
 }
+ITEM_KERNEL(tree_break_ties, Build, break_tie)
 
-KERNEL_FUNCTION void gather_body(const Build *build, int64_t sorted) {
-    const uint32_t origin = build->places[sorted];
-    Body body = build->bodies[origin];
-    UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        body.point.position[axis] *= build->length_scale;
-    }
-    body.point.mass *= build->mass_scale;
-    const int place = place_among_ties(build, (int)sorted, body.id);
-    const double last_pull = body.last_pull / build->tree.acceleration_unit;
-    build->tree.points[place] = body.point;
-    build->tree.origin[place] = origin;
-    build->last_pulls[place] = body.last_pull == 0 ? 0 : (float)greater(last_pull, FLT_MIN);
-}
-ITEM_KERNEL(tree_gather, Build, gather_body)
-
-// How high in the tree a body parts from the one before it. A node is a run of bodies whose inner
-// gaps are all lower than those at its ends, and it splits at the highest.
 KERNEL_FUNCTION uint64_t gap_before(const Build *build, int place) {
-    if (place == 0 || place == build->count) {
-        return UINT64_MAX;
+    if (place == 0 || place == build->tree.count) {
+        return place == 0 ? build->stretch.first_gap : build->stretch.end_gap;
     }
-    const uint64_t difference = build->keys[place - 1] ^ build->keys[place];
-    return difference ? difference + (1ULL << 32) : (uint64_t)((place - 1) ^ place);
+    const uint64_t before = build->keys[place - 1];
+    const uint64_t after = build->keys[place];
+    const uint32_t among_all = (uint32_t)(build->stretch.before + place);
+    return before != after ? gap_between_keys(before, after) : (among_all - 1) ^ among_all;
 }
 
 KERNEL_FUNCTION void mark_start(const Build *build, int64_t place) {
-    const uint64_t gap = gap_before(build, (int)place);
-    if (gap == UINT64_MAX) {
+    const int count = build->tree.count;
+    if (place == 0 || place == count) {
         build->starts[place] = 1 + ONE_GROUP;
         return;
     }
-    // The node that splits here, as far as its size matters.
+    // The node that splits here, as far as its size matters. One that reaches another rank is
+    // larger than a group, since ranks are cut so.
+    const uint64_t gap = gap_before(build, (int)place);
     int first = (int)place - 1;
     int end = (int)place + 1;
     while (end - first <= GROUP_BODIES && gap_before(build, first) < gap) {
-        first--;
+        first -= first > 0 ? 1 : GROUP_BODIES;
     }
     while (end - first <= GROUP_BODIES && gap_before(build, end) < gap) {
-        end++;
+        end += end < count ? 1 : GROUP_BODIES;
     }
     build->starts[place] = (end - first > LEAF_BODIES) + (end - first > GROUP_BODIES) * ONE_GROUP;
 }
@@ -117,9 +106,11 @@ ITEM_KERNEL(tree_mark_starts, Build, mark_start)
 
 KERNEL_FUNCTION void list_start(const Build *build, int64_t place) {
     const int64_t before = build->starts[place];
-    const int64_t here = place < build->count ? build->starts[place + 1] - before : 1 + ONE_GROUP;
+    const int64_t here =
+        place < build->tree.count ? build->starts[place + 1] - before : 1 + ONE_GROUP;
     if (here > 0) {
         build->leaf_first[before % ONE_GROUP] = (int32_t)place;
+        build->leaf_gaps[before % ONE_GROUP] = gap_before(build, (int)place);
     }
     if (here > ONE_GROUP) {
         build->group_first[before / ONE_GROUP] = (int32_t)place;
@@ -127,94 +118,24 @@ KERNEL_FUNCTION void list_start(const Build *build, int64_t place) {
 }
 ITEM_KERNEL(tree_list_starts, Build, list_start)
 
-// Climbs from a leaf. Of two children, the one that is finished last goes on to sum their parent.
-// The pair that parts before leaf k is pair k - 1.
-KERNEL_FUNCTION void sum_nodes(const Build *build, int64_t leaf) {
+KERNEL_FUNCTION void gather_body(const Build *build, int64_t place) {
     const TreeView *tree = &build->tree;
-    int first = build->leaf_first[leaf];
-    int end = build->leaf_first[leaf + 1];
-    int children = NO_CHILDREN;
-    Moments moments = moments_of_leaf(tree->points + first, end - first);
-    for (;;) {
-        const bool is_root = end - first == build->count;
-        const bool is_right = gap_before(build, first) < gap_before(build, end);
-        const int pair = (int)(build->starts[is_right ? first : end] % ONE_GROUP) - 1;
-        const int index = is_root ? tree->root : 2 * pair + is_right;
-        tree->nodes[index] = moments_node(&moments, first, end, children);
-        tree->multipoles[index] = moments_multipole(&moments);
-        build->moments[index] = moments;
-        if (is_root || atomic_arrive(&build->arrivals[pair]) == 0) {
-            return;
-        }
-        moments = moments_of_pair(&build->moments[2 * pair], &build->moments[2 * pair + 1]);
-        first = tree->nodes[2 * pair].first;
-        end = tree->nodes[2 * pair + 1].end;
-        children = pair;
-    }
-}
-ITEM_KERNEL(tree_sum_nodes, Build, sum_nodes)
-
-// Where pulls cancel, as at the centre of a lattice, a relative error would open every node. No
-// pull counts as weaker than a hundredth of the whole system's at its edge.
-KERNEL_FUNCTION double least_pull(const TreeView *tree) {
-    const double radius_squared = tree->nodes[tree->root].radius_squared;
-    const double softened = greater(radius_squared + tree->softening_squared, FLT_MIN);
-    const double at_edge = tree->multipoles[tree->root].mass * sqrt(radius_squared / softened);
-    return greater(0.01 * at_edge / softened, FLT_MIN);
-}
-
-KERNEL_FUNCTION double weakest_pull(const Grouping *grouping, int first, int end) {
-    const TreeView *tree = &grouping->tree;
-    double weakest = INFINITY;
-    for (int body = first; body < end; body++) {
-        double pull = grouping->last_pulls[body];
-        if (pull == 0 && !grouping->estimating) {
-            pull =
-                pull_magnitude(&grouping->estimates[tree->origin[body]]) / tree->acceleration_unit;
-        }
-        weakest = lesser(pull, weakest);
-    }
-    return weakest;
-}
-
-KERNEL_FUNCTION void fit_box(Group *group, const PointMass *points) {
-    double lower[3] = {INFINITY, INFINITY, INFINITY};
-    double upper[3] = {-INFINITY, -INFINITY, -INFINITY};
-    for (int body = group->first; body < group->end; body++) {
-        const PointMass point = points[body];
-        UNROLL
-        for (int axis = 0; axis < 3; axis++) {
-            lower[axis] = lesser(lower[axis], point.position[axis]);
-            upper[axis] = greater(upper[axis], point.position[axis]);
-        }
-    }
-    double longest = 0;
+    const Body *body = &build->bodies[tree->origin[place]];
+    PointMass point = body->point;
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        group->centre[axis] = 0.5 * (lower[axis] + upper[axis]);
-        group->half_side[axis] = (float)(0.5 * (upper[axis] - lower[axis]));
-        longest = greater(longest, upper[axis] - lower[axis]);
+        point.position[axis] *= build->length_scale;
     }
-    // Beyond this a float keeps 17 bits of a distance, and its inverse cube does not overflow.
-    const double close = greater(0x1p-9 * longest, 0x1p-36);
-    group->close_squared = (float)(close * close);
-}
-
-KERNEL_FUNCTION void make_group(const Grouping *grouping, int64_t item) {
-    const int64_t number = grouping->share.first + item * grouping->share.stride;
-    Group group;
-    group.first = grouping->group_first[number];
-    group.end = grouping->group_first[number + 1];
-    fit_box(&group, grouping->tree.points);
-    group.radius_factor = (float)(4 / (grouping->opening_angle * grouping->opening_angle));
-    const double weakest = weakest_pull(grouping, group.first, group.end);
-    if (grouping->estimating) {
-        group.reach_factor = 0;
-        group.end = weakest == 0 ? group.end : group.first;
+    point.mass *= build->mass_scale;
+    if (tree->interaction == INTERACTION_GRAVITY) {
+        const double pull = body->last_pull;
+        build->last_pulls[place] = pull == 0 ? 0 : (float)greater(pull / tree->force_unit, FLT_MIN);
     } else {
-        const double allowed = grouping->cell_error * greater(weakest, least_pull(&grouping->tree));
-        group.reach_factor = (float)reach_squared(1 / allowed);
+        UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            tree->sources.dipoles[place].of[axis] = body->dipole.of[axis] * build->mass_scale;
+        }
     }
-    grouping->groups[item] = group;
+    tree->sources.points[place] = point;
 }
-ITEM_KERNEL(tree_make_groups, Grouping, make_group)
+ITEM_KERNEL(tree_gather, Build, gather_body)

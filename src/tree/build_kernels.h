@@ -1,7 +1,7 @@
-// The stages that build a tree and make its groups, on the device.
+// The stages that sort the bodies and cut them into leaves and groups, on the device.
 #pragma once
 
-#include "tree/moments.h"
+#include "tree/node.h"
 
 // Maxima over the bodies, which start at zero.
 typedef struct {
@@ -9,7 +9,7 @@ typedef struct {
     uint64_t minus_lower[3];
     uint64_t mass;
     uint64_t any_unsound;
-    uint64_t any_new; // it has no last pull
+    uint64_t any_new; // it has no last pull; for gravity alone
 } Extremes;
 
 // Bits that order as the numbers do, whatever their sign.
@@ -32,14 +32,34 @@ typedef struct {
 // There are `stride` items, and each takes every `stride`th body.
 void tree_survey(int64_t count, const Survey *args);
 
+typedef struct {
+    double corner[3]; // in the caller's units
+    double keys_per_length;
+} Cube;
+
+// How high in the tree two neighbouring bodies part. A node is a run of bodies whose inner gaps are
+// all lower than those at its ends, and it splits at the highest.
+#define OUTER_GAP UINT64_MAX
+
+// Keys that differ part higher up than any bodies with one key do.
+KERNEL_FUNCTION uint64_t gap_between_keys(uint64_t before, uint64_t after) {
+    return (before ^ after) + (1ULL << 32);
+}
+
+// Where a rank's bodies lie among all, along the curve. A tree on one rank has only outer gaps.
+typedef struct {
+    int64_t before; // bodies on earlier ranks
+    uint64_t first_gap;
+    uint64_t end_gap;
+} Stretch;
+
 // One word counts leaves in its low half and groups in its high half, so one scan numbers both.
 #define ONE_GROUP (1LL << 32)
 
 typedef struct {
     const Body *bodies;
-    int count;
-    double corner[3]; // of the cube, in the caller's units
-    double keys_per_length;
+    Cube cube;
+    Stretch stretch;
     double length_scale; // the tree's units in one of the caller's
     double mass_scale;
     uint64_t *unsorted_keys;
@@ -49,33 +69,14 @@ typedef struct {
     float *last_pulls;
     int64_t *starts; // of leaves and groups at each body; then, scanned, before it
     int32_t *leaf_first;
+    uint64_t *leaf_gaps; // before each
     int32_t *group_first;
-    int32_t *arrivals; // at each pair of children
-    Moments *moments;
     TreeView tree;
 } Build;
 
-// An item is a body; for the last two, also the end of the bodies.
+// An item is a body; for the two with starts, also the end of the bodies.
 void tree_make_keys(int64_t count, const Build *args);
-void tree_gather(int64_t count, const Build *args);
+void tree_break_ties(int64_t count, const Build *args);
 void tree_mark_starts(int64_t count, const Build *args);
 void tree_list_starts(int64_t count, const Build *args);
-
-// An item is a leaf.
-void tree_sum_nodes(int64_t count, const Build *args);
-
-typedef struct {
-    TreeView tree;
-    const int32_t *group_first;
-    const float *last_pulls;
-    Share share;
-    double opening_angle;
-    double cell_error; // what one cell may add, relative to the weakest pull in the group
-    // Only the groups with a new body walk, and by the angle alone. The others are left empty.
-    bool estimating;
-    const Pull *estimates; // otherwise, what that walk found
-    Group *groups;
-} Grouping;
-
-// An item is a group of the share.
-void tree_make_groups(int64_t count, const Grouping *args);
+void tree_gather(int64_t count, const Build *args);

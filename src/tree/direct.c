@@ -1,28 +1,38 @@
 #include "tree/direct.h"
 
 #include "core/memory.h"
+#include "mpi/ranks.h"
 #include "tree/direct_kernels.h"
 
 #include <stdlib.h>
 
 enum { ID_BITS = 63 };
 
-void direct_accelerate(Direct *direct, GravityLaw law, const Body *bodies, int64_t count,
-                       Share share, Pull *pulls) {
+static DirectSum order_by_id(Direct *direct, Law law, const Body *bodies, int64_t count) {
     DirectSum sum = {
         .bodies = bodies,
         .count = (int)count,
         .ids = device_reserve(&direct->ids, 2 * count, sizeof *sum.ids),
         .places = device_reserve(&direct->places, 2 * count, sizeof *sum.places),
-        .points = device_reserve(&direct->points, count, sizeof *sum.points),
+        .sources = {device_reserve(&direct->points, count, sizeof(PointMass)), NULL,
+                    law.softening * law.softening, law.images},
         .law = law,
-        .share = share,
-        .pulls = pulls,
     };
+    if (law.interaction == INTERACTION_DIPOLES) {
+        sum.sources.dipoles = device_reserve(&direct->dipoles, count, sizeof(Dipole));
+    }
     sum.origin = sum.places + count;
     direct_list_ids(count, &sum);
     device_sort(sum.ids + count, sum.origin, sum.ids, sum.places, count, ID_BITS);
     direct_gather(count, &sum);
+    return sum;
+}
+
+void direct_evaluate(Direct *direct, Law law, DeviceBuffer *buffer, int64_t count, Share share) {
+    DirectSum sum = order_by_id(direct, law, buffer->memory, count);
+    sum.share = share;
+    sum.pulls = buffer->memory;
+    device_fill(sum.pulls, 0, count, pull_size(law.interaction));
     direct_sum(share_count(share, count), &sum);
 }
 
@@ -30,19 +40,30 @@ void direct_release(Direct *direct) {
     device_buffer_release(&direct->ids);
     device_buffer_release(&direct->places);
     device_buffer_release(&direct->points);
+    device_buffer_release(&direct->dipoles);
 }
 
-// The direct sum on the host, with NaN for the bodies outside the share.
-static Pull *sample_pulls(GravityLaw law, const Body *bodies, int64_t count, Share share) {
+// Each rank measures its part of the sample.
+static Records sample_misses(Law law, const Body *bodies, int64_t count, const PullPiece *pulls,
+                             int64_t stride) {
     Direct direct = {0};
-    Pull *pulls = device_allocate(count, sizeof *pulls);
-    device_fill(pulls, 0xff, count, sizeof *pulls);
-    direct_accelerate(&direct, law, bodies, count, share, pulls);
-    Pull *sampled = host_allocate(count, sizeof *sampled);
-    device_download(sampled, pulls, count, sizeof *pulls);
-    device_release(pulls);
+    DirectSum sum = order_by_id(&direct, law, bodies, count);
+    sum.share = (Share){stride * ranks_self(), stride * ranks_count()};
+    const int64_t taken = share_count(sum.share, count);
+    sum.compared = pulls;
+    sum.misses = device_allocate(taken, sizeof(Miss));
+    direct_measure(taken, &sum);
+    Miss *own = host_allocate(taken, sizeof *own);
+    device_download(own, sum.misses, taken, sizeof *own);
+    const Records all = ranks_gather(own, taken, sizeof *own);
+    free(own);
+    device_release(sum.misses);
     direct_release(&direct);
-    return sampled;
+    return all;
+}
+
+static double relative_error(double error, double size) {
+    return error == 0 ? 0 : error / size;
 }
 
 static int ascending(const void *one, const void *other) {
@@ -51,53 +72,34 @@ static int ascending(const void *one, const void *other) {
     return (a > b) - (a < b);
 }
 
-// In ascending order, so that the order of the bodies does not show.
-static double root_sum_square(double *values, int64_t count) {
-    qsort(values, (size_t)count, sizeof *values, ascending);
-    double total = 0;
-    for (int64_t i = 0; i < count; i++) {
-        total = hypot(total, values[i]);
-    }
-    return total;
+static int by_bytes(const void *one, const void *other) {
+    return memcmp(one, other, sizeof(Miss));
 }
 
-static double relative_error(double error, double size) {
-    return error == 0 ? 0 : error / size;
-}
-
-ForceError direct_compare(GravityLaw law, const Body *bodies, int64_t count, const Pull *pulls,
+PullErrors direct_compare(Law law, const Body *bodies, int64_t count, const PullPiece *pulls,
                           int64_t sample) {
     if (count == 0) {
-        return (ForceError){0, 0};
+        return (PullErrors){0};
     }
-    const Share share = {0, greater_integer(count / sample, 1)};
-    Pull *exact = sample_pulls(law, bodies, count, share);
-    Pull *found = host_allocate(count, sizeof *found);
-    device_download(found, pulls, count, sizeof *found);
-
-    const int64_t most = share_count(share, count);
-    double *errors = host_allocate(3 * most, sizeof *errors);
-    double *sizes = errors + most;
-    double *ratios = sizes + most;
-    int64_t taken = 0;
-    for (int64_t i = 0; i < count; i++) {
-        if (isnan(exact[i].potential)) {
-            continue;
-        }
-        for (int axis = 0; axis < 3; axis++) {
-            found[i].acceleration[axis] -= exact[i].acceleration[axis];
-        }
-        errors[taken] = pull_magnitude(&found[i]);
-        sizes[taken] = pull_magnitude(&exact[i]);
-        ratios[taken] = relative_error(errors[taken], sizes[taken]);
-        taken++;
+    const Records all =
+        sample_misses(law, bodies, count, pulls, greater_integer(count / sample, 1));
+    Miss *misses = all.data;
+    // Any order that does not depend on the ranks would do.
+    qsort(misses, (size_t)all.count, sizeof *misses, by_bytes);
+    double *ratios = host_allocate(all.count, sizeof *ratios);
+    Miss total = {0};
+    for (int64_t i = 0; i < all.count; i++) {
+        total = (Miss){hypot(total.force, misses[i].force),
+                       hypot(total.force_error, misses[i].force_error),
+                       hypot(total.torque, misses[i].torque),
+                       hypot(total.torque_error, misses[i].torque_error)};
+        ratios[i] = relative_error(misses[i].force_error, misses[i].force);
     }
-    qsort(ratios, (size_t)taken, sizeof *ratios, ascending);
-    const ForceError error = {
-        relative_error(root_sum_square(errors, taken), root_sum_square(sizes, taken)),
-        ratios[taken * 99 / 100]};
-    free(errors);
-    free(found);
-    free(exact);
-    return error;
+    qsort(ratios, (size_t)all.count, sizeof *ratios, ascending);
+    const PullErrors errors = {relative_error(total.force_error, total.force),
+                               ratios[all.count * 99 / 100],
+                               relative_error(total.torque_error, total.torque)};
+    free(ratios);
+    free(misses);
+    return errors;
 }

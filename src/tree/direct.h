@@ -1,4 +1,4 @@
-// Gravity as the sum over all pairs, in double precision and in order of id: the tree's oracle.
+// The sum over all pairs, in double precision and in order of id: the tree's oracle.
 #pragma once
 
 #include "core/device.h"
@@ -9,23 +9,25 @@ typedef struct {
     DeviceBuffer ids;
     DeviceBuffer places;
     DeviceBuffer points;
+    DeviceBuffer dipoles;
 } Direct;
 
-enum { DIRECT_BYTES_PER_BODY = 68 }; // with the sort's own
+enum { DIRECT_BYTES_PER_BODY = 92 }; // at most, with the sort's own
 
-// Sets pulls[i] for each bodies[i] in the share, whose pieces are the bodies in order of id. Both
-// arrays are on the device. A body that sits on another with no softening gets a pull that is not
-// finite.
-void direct_accelerate(Direct *direct, GravityLaw law, const Body *bodies, int64_t count,
-                       Share share, Pull *pulls);
+// Replaces the bodies in `buffer` by their pulls, in the same order. Pulls outside the share, whose
+// pieces are the bodies in order of id, are zero. A body that sits on another with no softening
+// gets a pull that is not finite.
+void direct_evaluate(Direct *direct, Law law, DeviceBuffer *buffer, int64_t count, Share share);
 void direct_release(Direct *direct);
 
+// An rms error is rms |error| over rms |value|.
 typedef struct {
-    double rms;  // rms |error| over rms |acceleration|
-    double tail; // the 99th percentile of |error| / |acceleration|
-} ForceError;
+    double force;
+    double tail;   // the 99th percentile of |error| / |force|
+    double torque; // for dipoles
+} PullErrors;
 
 // How far `pulls` are from the direct sum, on at least `sample` bodies spread evenly over the ids,
-// or on all if there are fewer.
-ForceError direct_compare(GravityLaw law, const Body *bodies, int64_t count, const Pull *pulls,
+// or on all if there are fewer. Collective: every rank passes all the bodies, on the device.
+PullErrors direct_compare(Law law, const Body *bodies, int64_t count, const PullPiece *pulls,
                           int64_t sample);

@@ -3,21 +3,32 @@
 
 #include "tree/body.h"
 
+// The sizes of one body's exact force and torque, and of their errors.
+typedef struct {
+    double force;
+    double force_error;
+    double torque;
+    double torque_error;
+} Miss;
+
 typedef struct {
     const Body *bodies;
     int count;
     uint64_t *ids;
     uint32_t *places;
-    uint32_t *origin;  // the place among `bodies` of each point
-    PointMass *points; // in order of id
-    GravityLaw law;
+    uint32_t *origin; // the place among `bodies` of each source
+    Sources sources;  // in order of id
+    Law law;
     Share share;
-    Pull *pulls;
+    PullPiece *pulls;
+    const PullPiece *compared;
+    Miss *misses;
 } DirectSum;
 
 // An item is a body.
 void direct_list_ids(int64_t count, const DirectSum *args);
 void direct_gather(int64_t count, const DirectSum *args);
 
-// An item is a body of the share.
+// An item is a body of the share. The first sets `pulls`, and the second `misses`.
 void direct_sum(int64_t count, const DirectSum *args);
+void direct_measure(int64_t count, const DirectSum *args);

@@ -1,7 +1,7 @@
 // The mass moments of a node, summed in double precision from its bodies or its two children.
 #pragma once
 
-#include "tree/node.h"
+#include "tree/body.h"
 
 // Bodies with no mass are left out of all of these.
 typedef struct {
@@ -104,29 +104,8 @@ KERNEL_FUNCTION double moments_trace(const Moments *moments) {
     return moments->second[0] + moments->second[1] + moments->second[2];
 }
 
-KERNEL_FUNCTION Multipole moments_multipole(const Moments *moments) {
-    Multipole multipole;
-    multipole.mass = (float)moments->mass;
-    multipole.half_trace = (float)(0.5 * moments_trace(moments));
-    UNROLL
-    for (int i = 0; i < 6; i++) {
-        multipole.moment[i] = (float)(3 * moments->second[i]);
-    }
-    return multipole;
-}
-
 // The first term left out gives an acceleration of at most about sum(m d^3) / r^5 at a distance r.
 // This is the square of the r at which a `bound` on that sum makes it 1.
 KERNEL_FUNCTION double reach_squared(double bound) {
     return pow(bound, 0.4);
-}
-
-KERNEL_FUNCTION Node moments_node(const Moments *moments, int first, int end, int children) {
-    const Node node = {{moments->centre[0], moments->centre[1], moments->centre[2]},
-                       (float)(moments->radius * moments->radius),
-                       (float)reach_squared(moments_trace(moments) * moments->radius),
-                       first,
-                       end,
-                       children};
-    return node;
 }

@@ -2,7 +2,7 @@
 // of its levels make one of an octree. Lengths and masses are in the tree's own units.
 #pragma once
 
-#include "tree/body.h"
+#include "tree/terms.h"
 
 enum {
     LEAF_BODIES = 16,  // at most
@@ -11,9 +11,9 @@ enum {
     KEY_BITS = 3 * KEY_BITS_PER_AXIS,
     MOST_LEVELS = KEY_BITS + 32, // bodies with one key are split by the bits of their places
     NO_CHILDREN = -1,
-    // The tree's units are the powers of two that make its cube, or the softening if that is
-    // longer, a little under this long and its heaviest body a little under 1. A float then holds
-    // the inverse cube of any distance that a walk meets.
+    PRUNED = -2, // its children or its bodies are on another rank
+    // The tree's units are the powers of two that make its cube, or the softening or the images if
+    // they are longer, a little under this long and its heaviest body a little under 1.
     CUBE_LENGTH = 1024,
 };
 
@@ -21,19 +21,18 @@ enum {
 typedef struct WIDE_LOADS {
     double centre[3]; // of mass
     float radius_squared;
-    float reach_squared; // of the distance at which its error in the acceleration is about 1
-    int32_t first;       // its bodies
+    float reach_squared; // of the distance at which its error in gravity is about 1
+    // Its bodies on this rank. Those of other ranks count as one before them, and one after.
+    int32_t first;
     int32_t end;
     int32_t children; // they are nodes 2 * children and the next
+    int32_t graft;    // for the root of a rank's branch, its place in the top tree; otherwise 0
 } Node;
 
-// With Q the sum of m d d over the bodies, at d from the centre. Softening keeps its trace from
-// cancelling.
+// An array of multipoles is made of these.
 typedef struct WIDE_LOADS {
-    float mass;
-    float half_trace;
-    float moment[6]; // 3 Q: xx, yy, zz, xy, xz, yz
-} Multipole;
+    float of[4];
+} MultipolePiece;
 
 // Neighbouring bodies that walk the tree together, and how they judge a node.
 typedef struct WIDE_LOADS {
@@ -47,12 +46,37 @@ typedef struct WIDE_LOADS {
 } Group;
 
 typedef struct {
-    PointMass *points; // in order of key, then id
-    uint32_t *origin;  // the place of each in the caller's arrays
+    Interaction interaction;
+    Sources sources;  // in order of key, then id; those from other ranks follow
+    int32_t count;    // of this rank's own bodies
+    uint32_t *origin; // the place of each in the caller's array
     Node *nodes;
-    Multipole *multipoles;
-    int32_t root; // the last node
-    double softening_squared;
-    double acceleration_unit; // the caller's units in one of the tree's, with G
-    double potential_unit;
+    MultipolePiece *multipoles;
+    int32_t root;
+    double force_unit; // the caller's units in one of the tree's, with the law's constant
+    double field_unit;
 } TreeView;
+
+KERNEL_FUNCTION void multipole_load(Interaction interaction, const TreeView *tree, int64_t node,
+                                    float *multipole) {
+    const int pieces = MULTIPOLE_FLOATS(interaction) / 4;
+    UNROLL
+    for (int i = 0; i < pieces; i++) {
+        const MultipolePiece piece = tree->multipoles[node * pieces + i];
+        UNROLL
+        for (int j = 0; j < 4; j++) {
+            multipole[4 * i + j] = piece.of[j];
+        }
+    }
+}
+
+KERNEL_FUNCTION void multipole_store(Interaction interaction, const TreeView *tree, int64_t node,
+                                     const float *multipole) {
+    const int pieces = MULTIPOLE_FLOATS(interaction) / 4;
+    UNROLL
+    for (int i = 0; i < pieces; i++) {
+        const float *from = multipole + 4 * i;
+        const MultipolePiece piece = {{from[0], from[1], from[2], from[3]}};
+        tree->multipoles[node * pieces + i] = piece;
+    }
+}

@@ -1,40 +1,14 @@
-#include "tree/tree.h"
-
-#include "core/device.h"
+// The order of an evaluation, on one rank and across them.
 #include "core/memory.h"
-#include "tree/build_kernels.h"
-#include "tree/walk.h"
+#include "mpi/ranks.h"
+#include "tree/group_kernels.h"
+#include "tree/instance.h"
 
 #include <stdlib.h>
 
-enum { SURVEY_BODIES_PER_ITEM = 16, SURVEY_MOST_ITEMS = 1 << 16 };
+static const Share whole = {0, 1};
 
-typedef enum {
-    BUFFER_EXTREMES,
-    BUFFER_UNSORTED_KEYS,
-    BUFFER_UNSORTED_PLACES,
-    BUFFER_KEYS,
-    BUFFER_PLACES,
-    BUFFER_POINTS,
-    BUFFER_LAST_PULLS,
-    BUFFER_LEAF_FIRST,
-    BUFFER_GROUP_FIRST,
-    BUFFER_ARRIVALS,
-    BUFFER_MOMENTS,
-    BUFFER_NODES,
-    BUFFER_MULTIPOLES,
-    BUFFER_GROUPS,
-    BUFFER_TALLY,
-    BUFFER_COUNT,
-} BufferName;
-
-struct Tree {
-    GravityLaw law;
-    TreeAccuracy accuracy;
-    DeviceBuffer buffers[BUFFER_COUNT];
-};
-
-Tree *tree_create(GravityLaw law, TreeAccuracy accuracy) {
+Tree *tree_create(Law law, TreeAccuracy accuracy) {
     Tree *tree = host_allocate(1, sizeof *tree);
     *tree = (Tree){.law = law, .accuracy = accuracy};
     return tree;
@@ -44,94 +18,26 @@ void tree_destroy(Tree *tree) {
     for (int i = 0; i < BUFFER_COUNT; i++) {
         device_buffer_release(&tree->buffers[i]);
     }
+    route_destroy(tree->deal);
+    route_destroy(tree->post);
+    free(tree->efforts);
     free(tree);
 }
 
-static void *reserve(Tree *tree, BufferName name, int64_t count, size_t size) {
-    return device_reserve(&tree->buffers[name], count, size);
+// With the sort's own.
+int64_t tree_bytes_per_body(Interaction interaction) {
+    return interaction == INTERACTION_GRAVITY ? 76 : 104;
 }
 
-static void *reserve_zeroed(Tree *tree, BufferName name, int64_t count, size_t size) {
-    void *memory = reserve(tree, name, count, size);
-    device_fill(memory, 0, count, size);
-    return memory;
-}
-
-static Extremes find_extremes(Tree *tree, const Body *bodies, int64_t count) {
-    Extremes extremes;
-    const Survey survey = {
-        bodies, count, lesser_integer(divide_up(count, SURVEY_BODIES_PER_ITEM), SURVEY_MOST_ITEMS),
-        reserve_zeroed(tree, BUFFER_EXTREMES, 1, sizeof extremes)};
-    tree_survey(survey.stride, &survey);
-    device_download(&extremes, survey.extremes, 1, sizeof extremes);
-    return extremes;
-}
-
-// The power of two that takes a size into [1/2, 1), or 1 for no size. Scaling by it rounds nothing.
-static double normalising_scale(double size) {
-    int exponent;
-    frexp(size, &exponent);
-    return ldexp(1, -exponent);
-}
-
-static void fit_cube(Build *build, GravityLaw law, const Extremes *extremes) {
-    double side = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        build->corner[axis] = -ordered_value(extremes->minus_lower[axis]);
-        side = greater(side, ordered_value(extremes->upper[axis]) - build->corner[axis]);
-    }
-    build->keys_per_length = side > 0 ? (1 << KEY_BITS_PER_AXIS) / side : 0;
-    build->length_scale = CUBE_LENGTH * normalising_scale(greater(side, law.softening));
-    build->mass_scale = normalising_scale(bits_to_double(extremes->mass));
-    const double softening = law.softening * build->length_scale;
-    build->tree.softening_squared = softening * softening;
-    build->tree.potential_unit = law.constant / build->mass_scale * build->length_scale;
-    build->tree.acceleration_unit = build->tree.potential_unit * build->length_scale;
-}
-
-static void sort_bodies(Tree *tree, Build *build) {
-    const int64_t count = build->count;
-    build->unsorted_keys = reserve(tree, BUFFER_UNSORTED_KEYS, count + 1, sizeof(uint64_t));
-    build->unsorted_places = reserve(tree, BUFFER_UNSORTED_PLACES, count, sizeof(uint32_t));
-    build->keys = reserve(tree, BUFFER_KEYS, count, sizeof(uint64_t));
-    build->places = reserve(tree, BUFFER_PLACES, count, sizeof(uint32_t));
-    build->last_pulls = reserve(tree, BUFFER_LAST_PULLS, count, sizeof(float));
-    build->tree.points = reserve(tree, BUFFER_POINTS, count, sizeof(PointMass));
-    tree_make_keys(count, build);
-    device_sort(build->keys, build->places, build->unsorted_keys, build->unsorted_places, count,
-                KEY_BITS);
-    // The sort's inputs are spent, and their memory serves again.
-    build->tree.origin = build->unsorted_places;
-    build->starts = (int64_t *)build->unsorted_keys;
-    tree_gather(count, build);
-}
-
-// Returns the number of groups.
-static int64_t grow_nodes(Tree *tree, Build *build) {
-    const int64_t places = build->count + 1;
-    tree_mark_starts(places, build);
-    device_scan(build->starts, build->starts, places);
-    const int64_t totals = device_read_integer(build->starts + build->count);
-    const int64_t leaves = totals % ONE_GROUP;
-    const int64_t groups = totals / ONE_GROUP;
-    const int64_t nodes = 2 * leaves - 1;
-    build->leaf_first = reserve(tree, BUFFER_LEAF_FIRST, leaves + 1, sizeof(int32_t));
-    build->group_first = reserve(tree, BUFFER_GROUP_FIRST, groups + 1, sizeof(int32_t));
-    build->arrivals = reserve_zeroed(tree, BUFFER_ARRIVALS, leaves, sizeof(int32_t));
-    build->moments = reserve(tree, BUFFER_MOMENTS, nodes, sizeof(Moments));
-    build->tree.nodes = reserve(tree, BUFFER_NODES, nodes, sizeof(Node));
-    build->tree.multipoles = reserve(tree, BUFFER_MULTIPOLES, nodes, sizeof(Multipole));
-    build->tree.root = (int32_t)(nodes - 1);
-    tree_list_starts(places, build);
-    tree_sum_nodes(leaves, build);
-    return groups;
-}
-
-static TreeWork walk_groups(Tree *tree, const Grouping *grouping, int64_t groups, Pull *pulls) {
-    WalkTally tally;
-    const Walk walk = {grouping->tree, grouping->groups, pulls,
-                       reserve_zeroed(tree, BUFFER_TALLY, 1, sizeof tally)};
+static WalkTally walk_groups(Tree *tree, Grouping *grouping, int64_t groups, PullPiece *pulls) {
+    grouping->tree = tree->build.tree;
     tree_make_groups(groups, grouping);
+    if (tree->deal) {
+        essential_import(tree, grouping->groups, groups);
+    }
+    WalkTally tally;
+    const Walk walk = {tree->build.tree, grouping->groups, pulls,
+                       tree_reserve_zeroed(tree, BUFFER_TALLY, 1, sizeof tally)};
     if (device_is_gpu()) {
         tree_walk_gpu(groups, &walk);
     } else {
@@ -139,47 +45,100 @@ static TreeWork walk_groups(Tree *tree, const Grouping *grouping, int64_t groups
     }
     device_download(&tally, walk.tally, 1, sizeof tally);
     if (tally.overflows > 0) {
-        fail_alone("the gravity tree is deeper than the stack of its walk");
+        fail_alone("the tree is deeper than the stack of its walk");
     }
-    return tally.work;
+    if (tally.missing > 0) {
+        fail_alone("the tree's walk had to open a node that its rank did not send");
+    }
+    return tally;
 }
 
 // The error that one cell may add, for an rms error of at most `tolerance` in the sum. A tighter
 // rule uses more cells, and so does a larger system until it is smooth. The powers and the factor
-// are fitted to the worst of the systems in docs/gravity.md.
+// are fitted to the worst of the systems in docs/tree.md.
 static double cell_error(double tolerance, int64_t count) {
     const double bodies = lesser(greater((double)count, 4e3), 1e6);
     return 2400 * pow(tolerance, 5.0 / 3) / cbrt(bodies);
 }
 
-TreeWork tree_accelerate(Tree *tree, const Body *bodies, int64_t count, Share share, Pull *pulls) {
-    if (count == 0) {
-        return (TreeWork){0, 0};
+// `total` counts the bodies of all ranks.
+static WalkTally walk_share(Tree *tree, const Extremes *extremes, int64_t total, Share share) {
+    const int64_t count = tree->build.tree.count;
+    const size_t size = pull_size(tree->law.interaction);
+    PullPiece *pulls = device_reserve(tree->scratch, count, size);
+    if (share.stride > 1) {
+        device_fill(pulls, 0, count, size);
     }
-    const Extremes extremes = find_extremes(tree, bodies, count);
-    if (extremes.any_unsound) {
-        device_fill(pulls, 0xff, count, sizeof *pulls);
-        return (TreeWork){0, 0};
-    }
-    Build build = {.bodies = bodies, .count = (int)count};
-    fit_cube(&build, tree->law, &extremes);
-    sort_bodies(tree, &build);
-    const int64_t groups = share_count(share, grow_nodes(tree, &build));
-
+    const int64_t groups = share_count(share, tree->groups);
     Grouping grouping = {
-        .tree = build.tree,
-        .group_first = build.group_first,
-        .last_pulls = build.last_pulls,
+        .group_first = tree->build.group_first,
+        .last_pulls = tree->build.last_pulls,
         .share = share,
         .opening_angle = tree->accuracy.opening_angle,
-        .cell_error = cell_error(tree->accuracy.tolerance, count),
-        .estimating = extremes.any_new,
+        .cell_error = cell_error(tree->accuracy.tolerance, total),
+        .estimating = tree->law.interaction == INTERACTION_GRAVITY && extremes->any_new,
         .estimates = pulls,
-        .groups = reserve(tree, BUFFER_GROUPS, groups, sizeof(Group)),
+        .groups = tree_reserve(tree, BUFFER_GROUPS, groups, sizeof(Group)),
     };
     if (grouping.estimating) {
         walk_groups(tree, &grouping, groups, pulls);
         grouping.estimating = false;
     }
     return walk_groups(tree, &grouping, groups, pulls);
+}
+
+static TreeWork work_done(const Tree *tree, const WalkTally *tally) {
+    TreeWork work = {.held = tree->build.tree.count + tree->imported};
+    for (int i = 0; i < WORK_STRETCHES; i++) {
+        work.cells += tally->cells[i];
+        work.bodies += tally->bodies[i];
+    }
+    return work;
+}
+
+static TreeWork spoil_pulls(const Tree *tree, int64_t count) {
+    device_fill(tree->scratch->memory, 0xff, count, pull_size(tree->law.interaction));
+    return (TreeWork){0};
+}
+
+TreeWork tree_evaluate(Tree *tree, DeviceBuffer *buffer, int64_t count, Share share) {
+    tree->scratch = buffer;
+    const Extremes extremes = build_survey(tree, count);
+    if (count == 0 || extremes.any_unsound) {
+        return spoil_pulls(tree, count);
+    }
+    build_begin(tree, &extremes);
+    build_sort(tree, count);
+    build_cut(tree, (Stretch){0, OUTER_GAP, OUTER_GAP});
+    build_own_nodes(tree);
+    const WalkTally tally = walk_share(tree, &extremes, count, share);
+    return work_done(tree, &tally);
+}
+
+TreeWork tree_evaluate_across_ranks(Tree *tree, DeviceBuffer *buffer, int64_t count) {
+    if (ranks_count() == 1) {
+        return tree_evaluate(tree, buffer, count, whole);
+    }
+    if (!tree->deal) {
+        tree->deal = route_create();
+        tree->post = route_create();
+    }
+    tree->scratch = buffer;
+    const int64_t total = ranks_sum_one(count);
+    Extremes extremes = build_survey(tree, count);
+    ranks_maximum((uint64_t *)&extremes, sizeof extremes / sizeof(uint64_t));
+    if (total == 0 || extremes.any_unsound) {
+        return spoil_pulls(tree, count);
+    }
+    build_begin(tree, &extremes);
+    build_sort(tree, count);
+    const int64_t dealt = curve_deal(tree, count, total);
+    build_sort(tree, dealt);
+    build_cut(tree, curve_stretch(tree));
+    const Climb own = build_own_nodes(tree);
+    top_build(tree, own);
+    const WalkTally tally = walk_share(tree, &extremes, total, whole);
+    curve_note_work(tree, &tally);
+    curve_return(tree, count);
+    return work_done(tree, &tally);
 }

@@ -3,6 +3,8 @@
 #include "core/memory.h"
 #include "core/random.h"
 
+#include <stdlib.h>
+
 enum { CLUMPS = 12 };
 
 static double draw(int subject, int which) {
@@ -41,49 +43,72 @@ Body *bodies_make(SystemKind kind, int count) {
     return bodies;
 }
 
-static Pull *fetch_pulls(Body *bodies, Pull *pulls, int count) {
-    Pull *fetched = host_allocate(count, sizeof *fetched);
-    device_download(fetched, pulls, count, sizeof *pulls);
-    device_release(pulls);
-    device_release(bodies);
-    return fetched;
+Body *bodies_make_dipoles(SystemKind kind, int count, bool aligned) {
+    Body *bodies = bodies_make(kind, count);
+    for (int i = 0; i < count; i++) {
+        for (int axis = 0; axis < 3; axis++) {
+            bodies[i].dipole.of[axis] = aligned ? 0.2 + 0.3 * axis : 2 * draw(i, 7 + axis) - 1;
+        }
+        bodies[i].point.mass = magnitude_of(bodies[i].dipole.of);
+    }
+    return bodies;
 }
 
-Pull *bodies_direct(GravityLaw law, const Body *bodies, int count) {
-    Body *copy = device_allocate_copy(bodies, count, sizeof *bodies);
-    Pull *pulls = device_allocate(count, sizeof *pulls);
+DeviceBuffer bodies_upload(const Body *bodies, int count) {
+    DeviceBuffer buffer = {0};
+    device_upload(device_reserve(&buffer, count, sizeof *bodies), bodies, count, sizeof *bodies);
+    return buffer;
+}
+
+// Adds them to `pulls`, and releases the buffer.
+static void fetch_pulls(Law law, Pull *pulls, DeviceBuffer *buffer, int count) {
+    PullPiece *pieces = host_allocate(count, pull_size(law.interaction));
+    device_download(pieces, buffer->memory, count, pull_size(law.interaction));
+    for (int i = 0; i < count; i++) {
+        const Pull pull = pull_load(law.interaction, pieces, i);
+        for (int word = 0; word < MOST_PULL_WORDS; word++) {
+            pulls[i].of[word] += pull.of[word];
+        }
+    }
+    free(pieces);
+    device_buffer_release(buffer);
+}
+
+Pull *bodies_direct(Law law, const Body *bodies, int count) {
+    Pull *pulls = host_allocate(count, sizeof *pulls);
+    DeviceBuffer buffer = bodies_upload(bodies, count);
     Direct direct = {0};
-    direct_accelerate(&direct, law, copy, count, (Share){0, 1}, pulls);
+    direct_evaluate(&direct, law, &buffer, count, (Share){0, 1});
     direct_release(&direct);
-    return fetch_pulls(copy, pulls, count);
+    fetch_pulls(law, pulls, &buffer, count);
+    return pulls;
 }
 
-Pull *bodies_tree(GravityLaw law, TreeAccuracy accuracy, const Body *bodies, int count, int shares,
+Pull *bodies_tree(Law law, TreeAccuracy accuracy, const Body *bodies, int count, int shares,
                   TreeWork *work) {
-    Body *copy = device_allocate_copy(bodies, count, sizeof *bodies);
-    Pull *pulls = device_allocate(count, sizeof *pulls);
+    Pull *pulls = host_allocate(count, sizeof *pulls);
     Tree *tree = tree_create(law, accuracy);
     for (int share = 0; share < shares; share++) {
-        const TreeWork done = tree_accelerate(tree, copy, count, (Share){share, shares}, pulls);
+        DeviceBuffer buffer = bodies_upload(bodies, count);
+        const TreeWork done = tree_evaluate(tree, &buffer, count, (Share){share, shares});
+        fetch_pulls(law, pulls, &buffer, count);
         if (work) {
             *work = done;
         }
     }
     tree_destroy(tree);
-    return fetch_pulls(copy, pulls, count);
+    return pulls;
 }
 
 Difference pulls_difference(const Pull *pulls, const Pull *exact, int count) {
-    Difference error = {0, 0};
-    Difference size = {0, 0};
+    double error[2] = {0, 0};
+    double size[2] = {0, 0};
     for (int i = 0; i < count; i++) {
-        for (int axis = 0; axis < 3; axis++) {
-            error.acceleration = hypot(error.acceleration,
-                                       pulls[i].acceleration[axis] - exact[i].acceleration[axis]);
+        for (int word = 0; word < MOST_PULL_WORDS; word++) {
+            const int part = word >= PULL_FIELD;
+            error[part] = hypot(error[part], pulls[i].of[word] - exact[i].of[word]);
+            size[part] = hypot(size[part], exact[i].of[word]);
         }
-        error.potential = hypot(error.potential, pulls[i].potential - exact[i].potential);
-        size.acceleration = hypot(size.acceleration, pull_magnitude(&exact[i]));
-        size.potential = hypot(size.potential, exact[i].potential);
     }
-    return (Difference){error.acceleration / size.acceleration, error.potential / size.potential};
+    return (Difference){error[0] / size[0], error[1] / size[1]};
 }

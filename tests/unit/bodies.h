@@ -1,4 +1,4 @@
-// Seeded systems of bodies, and gravity on arrays in host memory.
+// Seeded systems of bodies, and their pulls, in arrays in host memory.
 #pragma once
 
 #include "tree/direct.h"
@@ -15,15 +15,21 @@ typedef enum {
 // About a unit of mass in about a unit of length. The next system overwrites it.
 Body *bodies_make(SystemKind kind, int count);
 
+// The same places, with dipoles of unequal sizes that point at random, or of one size that all lean
+// one way.
+Body *bodies_make_dipoles(SystemKind kind, int count, bool aligned);
+
+DeviceBuffer bodies_upload(const Body *bodies, int count);
+
 // The results are new arrays; release them with free().
-Pull *bodies_direct(GravityLaw law, const Body *bodies, int count);
-Pull *bodies_tree(GravityLaw law, TreeAccuracy accuracy, const Body *bodies, int count, int shares,
+Pull *bodies_direct(Law law, const Body *bodies, int count);
+Pull *bodies_tree(Law law, TreeAccuracy accuracy, const Body *bodies, int count, int shares,
                   TreeWork *work);
 
 // The rms of the differences over the rms of `exact`.
 typedef struct {
-    double acceleration;
-    double potential;
+    double force;
+    double field; // or potential
 } Difference;
 
 Difference pulls_difference(const Pull *pulls, const Pull *exact, int count);

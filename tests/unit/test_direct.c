@@ -5,16 +5,16 @@
 
 enum { COUNT = 200 };
 
-static const GravityLaw law = {2.5, 0.03};
+static const Law law = {INTERACTION_GRAVITY, 2.5, 0.03};
 
 TEST(two_bodies_follow_the_softened_law) {
     const Body bodies[2] = {{{{1, 1, 1}, 2}, 7}, {{{2, 3, 3}, 5}, 4}};
-    Pull *pulls = bodies_direct((GravityLaw){3, 4}, bodies, 2);
+    Pull *pulls = bodies_direct((Law){INTERACTION_GRAVITY, 3, 4}, bodies, 2);
     // They are 3 apart, which softens to 5.
-    ck_assert_double_eq_tol(pulls[0].potential, -3 * 5 / 5.0, 1e-14);
-    ck_assert_double_eq_tol(pulls[1].potential, -3 * 2 / 5.0, 1e-14);
-    ck_assert_double_eq_tol(pulls[0].acceleration[0], 3 * 5 * 1 / 125.0, 1e-15);
-    ck_assert_double_eq_tol(pulls[1].acceleration[2], -3 * 2 * 2 / 125.0, 1e-15);
+    ck_assert_double_eq_tol(pulls[0].of[PULL_POTENTIAL], -3 * 5 / 5.0, 1e-14);
+    ck_assert_double_eq_tol(pulls[1].of[PULL_POTENTIAL], -3 * 2 / 5.0, 1e-14);
+    ck_assert_double_eq_tol(pulls[0].of[0], 3 * 5 * 1 / 125.0, 1e-15);
+    ck_assert_double_eq_tol(pulls[1].of[2], -3 * 2 * 2 / 125.0, 1e-15);
     free(pulls);
 }
 END_TEST
@@ -29,7 +29,7 @@ TEST(forces_and_torques_sum_to_zero) {
         double size = 0;
         for (int i = 0; i < COUNT; i++) {
             const PointMass *point = &bodies[i].point;
-            const double *a = pulls[i].acceleration;
+            const double *a = pulls[i].of;
             force += point->mass * a[axis];
             torque +=
                 point->mass * (point->position[axis] * a[next] - point->position[next] * a[axis]);
@@ -49,7 +49,7 @@ static double energy_with_shift(Body *bodies, int body, int axis, double shift) 
     bodies[body] = saved;
     double energy = 0;
     for (int i = 0; i < COUNT; i++) {
-        energy += 0.5 * bodies[i].point.mass * pulls[i].potential;
+        energy += 0.5 * bodies[i].point.mass * pulls[i].of[PULL_POTENTIAL];
     }
     free(pulls);
     return energy;
@@ -64,8 +64,8 @@ TEST(forces_are_the_slope_of_the_energy) {
         const double mass = bodies[body].point.mass;
         const double fall = energy_with_shift(bodies, body, axis, -shift) -
                             energy_with_shift(bodies, body, axis, shift);
-        ck_assert_double_eq_tol(fall / (2 * shift), mass * pulls[body].acceleration[axis],
-                                1e-6 * mass * pull_magnitude(&pulls[body]));
+        ck_assert_double_eq_tol(fall / (2 * shift), mass * pulls[body].of[axis],
+                                1e-6 * mass * magnitude_of(pulls[body].of));
     }
     free(pulls);
 }
@@ -74,13 +74,14 @@ END_TEST
 TEST(a_comparison_finds_the_error_that_was_put_in) {
     const Body *bodies = bodies_make(SYSTEM_PLUMMER, COUNT);
     Pull *pulls = bodies_direct(law, bodies, COUNT);
+    PullPiece spoilt[2 * COUNT];
     for (int i = 0; i < COUNT; i++) {
-        pulls[i] = pull_scaled(pulls[i], i % 4 == 0 ? 1.01 : 3, 1);
+        pull_store(law.interaction, spoilt, i, pull_scaled(pulls[i], i % 4 == 0 ? 1.01 : 3, 1));
     }
-    const ForceError error =
+    const PullErrors error =
         direct_compare(law, device_allocate_copy(bodies, COUNT, sizeof *bodies), COUNT,
-                       device_allocate_copy(pulls, COUNT, sizeof *pulls), COUNT / 4);
-    ck_assert_double_eq_tol(error.rms, 0.01, 1e-12);
+                       device_allocate_copy(spoilt, 1, sizeof spoilt), COUNT / 4);
+    ck_assert_double_eq_tol(error.force, 0.01, 1e-12);
     ck_assert_double_eq_tol(error.tail, 0.01, 1e-12);
     free(pulls);
 }

@@ -8,8 +8,8 @@
 enum { LARGE = 17 * 17 * 17, SMALL = 1200 };
 
 static const TreeAccuracy usual = {1e-3, 1.8};
-static const GravityLaw soft = {1, 0.02};
-static const GravityLaw hard = {1, 0};
+static const Law soft = {INTERACTION_GRAVITY, 1, 0.02};
+static const Law hard = {INTERACTION_GRAVITY, 1, 0};
 
 // The tree's error against `exact`, in a case where cells do stand in for most bodies.
 static double error_with_cells(TreeAccuracy accuracy, const Body *bodies, const Pull *exact) {
@@ -18,17 +18,17 @@ static double error_with_cells(TreeAccuracy accuracy, const Body *bodies, const 
     const Difference error = pulls_difference(pulls, exact, LARGE);
     ck_assert_int_gt(work.cells, 30 * LARGE);
     ck_assert_int_lt(work.bodies, 2LL * LARGE * LARGE / 3);
-    ck_assert_double_lt(error.potential, error.acceleration);
+    ck_assert_double_lt(error.field, error.force);
     free(pulls);
-    return error.acceleration;
+    return error.force;
 }
 
-static void assert_near_direct(GravityLaw law, const Body *bodies, int count, double most) {
+static void assert_near_direct(Law law, const Body *bodies, int count, double most) {
     Pull *exact = bodies_direct(law, bodies, count);
     Pull *pulls = bodies_tree(law, usual, bodies, count, 1, NULL);
     const Difference error = pulls_difference(pulls, exact, count);
-    ck_assert_double_le(error.acceleration, most);
-    ck_assert_double_le(error.potential, most);
+    ck_assert_double_le(error.force, most);
+    ck_assert_double_le(error.field, most);
     free(pulls);
     free(exact);
 }
@@ -47,7 +47,7 @@ TEST(the_error_falls_with_the_tolerance_and_with_the_angle) {
     Body *bodies = bodies_make(SYSTEM_PLUMMER, LARGE);
     Pull *exact = bodies_direct(soft, bodies, LARGE);
     for (int i = 0; i < LARGE; i++) {
-        bodies[i].last_pull = pull_magnitude(&exact[i]);
+        bodies[i].last_pull = magnitude_of(exact[i].of);
     }
     const double tolerances[] = {3e-3, 6e-4, 1.2e-4};
     const double angles[] = {1.8, 1.2, 0.8};
@@ -97,8 +97,7 @@ TEST(neither_the_order_of_the_bodies_nor_the_shares_change_a_bit) {
 END_TEST
 
 // Both walks judge alike, so they meet the same sources, and only their rounding differs.
-static void assert_walks_agree(GravityLaw law, TreeAccuracy accuracy, const Body *bodies,
-                               int count) {
+static void assert_walks_agree(Law law, TreeAccuracy accuracy, const Body *bodies, int count) {
     TreeWork work;
     TreeWork plain_work;
     Pull *pulls = bodies_tree(law, accuracy, bodies, count, 1, &work);
@@ -109,8 +108,8 @@ static void assert_walks_agree(GravityLaw law, TreeAccuracy accuracy, const Body
     ck_assert_int_eq(work.cells, plain_work.cells);
     ck_assert_int_eq(work.bodies, plain_work.bodies);
     const Difference difference = pulls_difference(pulls, plain, count);
-    ck_assert_double_lt(difference.acceleration, 3e-6);
-    ck_assert_double_lt(difference.potential, 3e-6);
+    ck_assert_double_lt(difference.force, 3e-6);
+    ck_assert_double_lt(difference.field, 3e-6);
     free(pulls);
     free(plain);
 }
@@ -131,7 +130,7 @@ TEST(a_walk_that_accepts_nothing_is_the_direct_sum) {
     Pull *pulls = bodies_tree(hard, (TreeAccuracy){1e-30, 1.8}, bodies, LARGE, 1, &work);
     // A leaf of one body is a cell with no error.
     ck_assert_int_eq(work.cells + work.bodies, LARGE * (LARGE - 1LL));
-    ck_assert_double_lt(pulls_difference(pulls, exact, LARGE).acceleration, 3e-6);
+    ck_assert_double_lt(pulls_difference(pulls, exact, LARGE).force, 3e-6);
     free(pulls);
     free(exact);
 }
@@ -151,10 +150,9 @@ TEST(a_deep_and_wide_tree_fits_the_stacks) {
     }
     bodies[0].point = (PointMass){{-1, -1, -1}, 1};
     bodies[1].point = (PointMass){{0, 0, 0}, 1};
-    Body *copy = device_allocate_copy(bodies, COUNT, sizeof *bodies);
-    Pull *pulls = device_allocate(COUNT, sizeof *pulls);
+    DeviceBuffer buffer = bodies_upload(bodies, COUNT);
     Tree *tree = tree_create(hard, (TreeAccuracy){1, 1e-12});
-    const TreeWork work = tree_accelerate(tree, copy, COUNT, (Share){0, COUNT}, pulls);
+    const TreeWork work = tree_evaluate(tree, &buffer, COUNT, (Share){0, COUNT});
     ck_assert_int_gt(work.bodies, 0);
     ck_assert_int_eq((work.cells + work.bodies) % (COUNT - 1), 0);
     tree_destroy(tree);
@@ -164,7 +162,7 @@ END_TEST
 TEST(any_number_of_bodies_works) {
     free(bodies_tree(hard, usual, NULL, 0, 2, NULL));
     Pull *alone = bodies_tree(hard, usual, bodies_make(SYSTEM_CUBE, 1), 1, 2, NULL);
-    ck_assert(pull_magnitude(alone) == 0 && alone->potential == 0);
+    ck_assert(magnitude_of(alone->of) == 0 && alone->of[PULL_POTENTIAL] == 0);
     free(alone);
     // One group is summed in double.
     const int counts[] = {2, 16, 17, 33, 64, 65, 129};
@@ -194,7 +192,8 @@ TEST(units_and_origin_do_not_matter) {
                 bodies[i].point.position[axis] += scales[scale].origin;
             }
         }
-        const GravityLaw law = {scales[scale].constant, soft.softening * scales[scale].length};
+        const Law law = {INTERACTION_GRAVITY, scales[scale].constant,
+                         soft.softening * scales[scale].length};
         assert_near_direct(law, bodies, SMALL, usual.tolerance);
     }
 }
@@ -216,8 +215,8 @@ TEST(a_binary_too_tight_for_a_float_gets_its_pull) {
     bodies[2].point = (PointMass){{0.5 - apart / 2, 0.3, 0.3}, 1};
     bodies[3].point = (PointMass){{0.5 + apart / 2, 0.3, 0.3}, 1};
     Pull *pulls = bodies_tree(hard, usual, bodies, SMALL, 1, NULL);
-    ck_assert_double_eq_tol(pulls[2].acceleration[0] * apart * apart, 1, 1e-12);
-    ck_assert_double_eq_tol(pulls[3].acceleration[0] * apart * apart, -1, 1e-12);
+    ck_assert_double_eq_tol(pulls[2].of[0] * apart * apart, 1, 1e-12);
+    ck_assert_double_eq_tol(pulls[3].of[0] * apart * apart, -1, 1e-12);
     free(pulls);
 }
 END_TEST
@@ -229,8 +228,9 @@ TEST(bodies_in_one_place_share_a_softened_well) {
     }
     Pull *pulls = bodies_tree(soft, usual, bodies, SMALL, 1, NULL);
     for (int i = 0; i < SMALL; i++) {
-        ck_assert(pull_magnitude(&pulls[i]) == 0);
-        ck_assert_double_eq_tol(pulls[i].potential * soft.softening / (SMALL - 1), -1, 1e-6);
+        ck_assert(magnitude_of(pulls[i].of) == 0);
+        ck_assert_double_eq_tol(pulls[i].of[PULL_POTENTIAL] * soft.softening / (SMALL - 1), -1,
+                                1e-6);
     }
     free(pulls);
 }
@@ -244,7 +244,7 @@ TEST(with_no_softening_only_the_bodies_in_one_place_are_spoilt) {
     }
     Pull *pulls = bodies_tree(hard, usual, bodies, SMALL, 1, NULL);
     for (int i = 0; i < SMALL; i++) {
-        ck_assert_int_eq(isfinite(pull_magnitude(&pulls[i])) != 0, i >= TOGETHER);
+        ck_assert_int_eq(isfinite(magnitude_of(pulls[i].of)) != 0, i >= TOGETHER);
     }
     free(pulls);
 }
@@ -258,7 +258,7 @@ TEST(bodies_with_no_mass_feel_and_do_not_pull) {
     bodies[2].point = bodies[1].point;
     Pull *pulls = bodies_tree(hard, usual, bodies, SMALL, 1, NULL);
     for (int i = 0; i < SMALL; i++) {
-        ck_assert(pull_magnitude(&pulls[i]) == 0 && pulls[i].potential == 0);
+        ck_assert(magnitude_of(pulls[i].of) == 0 && pulls[i].of[PULL_POTENTIAL] == 0);
     }
     free(pulls);
     bodies[0].point.mass = 1;
@@ -270,7 +270,7 @@ TEST(a_position_that_is_not_a_number_spoils_every_pull) {
     Body *bodies = bodies_make(SYSTEM_CUBE, SMALL);
     bodies[7].point.position[2] = NAN;
     Pull *pulls = bodies_tree(soft, usual, bodies, SMALL, 1, NULL);
-    ck_assert(isnan(pulls[0].potential) && isnan(pulls[SMALL - 1].potential));
+    ck_assert(isnan(pulls[0].of[PULL_POTENTIAL]) && isnan(pulls[SMALL - 1].of[PULL_POTENTIAL]));
     free(pulls);
 }
 END_TEST

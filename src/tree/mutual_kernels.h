@@ -10,15 +10,15 @@ typedef struct {
 } Transit;
 
 typedef struct {
+    Interaction interaction;
     Grid grid;
     ParticleView view;
-    double *acceleration[3];
-    double *potential;
-    double *last_pull;
+    double *state[3];                 // the dipole or, for gravity, the last pull
+    double *results[MOST_PULL_WORDS]; // in the order of a Pull
     Body *bodies;
-    int64_t *slots;    // of each body
-    const Pull *pulls; // of each body
-    int64_t first;     // the set's first body
+    uint32_t *slots;        // of each body
+    const PullPiece *pulls; // of each body
+    int64_t first;          // the set's first body
     Transit *transit;
 } Transfer;
 

@@ -1,0 +1,12 @@
+// Arrays on the device that every rank holds whole: for the direct sum, the gathered tree and the
+// measurement of errors. Both functions are collective.
+#pragma once
+
+#include "core/device.h"
+
+// Replaces this rank's `count` records by those of all ranks, in rank order.
+void gathered_records(DeviceBuffer *buffer, int64_t count, size_t size);
+
+// Each of `total` records is all zero bits on every rank but one. Replaces them by the `count` that
+// this rank gave to gathered_records, as the ranks have filled them in.
+void gathered_merge(DeviceBuffer *buffer, int64_t total, int64_t count, size_t size);
