@@ -5,6 +5,7 @@
 #include "mpi/gauges.h"
 #include "mpi/ranks.h"
 #include "particles/ids.h"
+#include "particles/newborn.h"
 #include "particles/pack.h"
 #include "particles/set.h"
 #include "particles/set_kernels.h"
@@ -17,6 +18,8 @@ struct Particles {
     ParticleSet *sets;
     int count;
     uint64_t *gauges;
+    int64_t last_id;     // the highest that any particle has had, or -1
+    int64_t last_old_id; // the same before this step's births; INT64_MAX if it has had none
 };
 
 int particles_set_count(const Particles *particles) {
@@ -57,6 +60,29 @@ static void check_given_ids(const Input *section, const GivenIds *given, int64_t
     }
 }
 
+static int64_t highest_id(const GivenIds *given, int64_t numbered) {
+    uint64_t above = (uint64_t)numbered;
+    for (int64_t i = 0; i < given->count; i++) {
+        above = (uint64_t)given->ids[i] < above ? above : (uint64_t)given->ids[i] + 1;
+    }
+    ranks_maximum(&above, 1);
+    return (int64_t)(above - 1);
+}
+
+int64_t particles_take_ids(Particles *particles, int64_t count) {
+    const int64_t last = particles->last_id;
+    if (last > INT64_MAX - count) {
+        fail_together(STATUS_FAILED,
+                      "step %lld: the ids have run out: %lld new particles must follow the id "
+                      "%lld; start from particles with smaller ids",
+                      (long long)particles->world->clock.step + 1, (long long)count,
+                      (long long)last);
+    }
+    particles->last_id += count;
+    particles->last_old_id = lesser_integer(particles->last_old_id, last);
+    return count > 0 ? last + 1 : 0;
+}
+
 static void *particles_create(World *world, const Input *section) {
     Particles *particles = host_allocate(1, sizeof *particles);
     particles->world = world;
@@ -72,6 +98,8 @@ static void *particles_create(World *world, const Input *section) {
         set_rehearse(&particles->sets[i]);
     }
     check_given_ids(section, &given, numbered);
+    particles->last_id = highest_id(&given, numbered);
+    particles->last_old_id = INT64_MAX;
     free(given.ids);
     return particles;
 }
@@ -110,6 +138,7 @@ static void kick_and_measure(const Particles *particles, double kick_time) {
         KickArgs args = {.tiles = set->store->tiles,
                          .acceleration = half_kicked_by(set),
                          .kick_time = kick_time,
+                         .last_kicked_id = particles->last_old_id,
                          .gauges = particles->gauges};
         for (int axis = 0; axis < 3 && (has_gas || !set->grains); axis++) {
             args.cells_per_length[axis] = cells_in(&particles->world->grid, axis, 1);
@@ -141,6 +170,7 @@ void particles_kick_whole(Particles *particles) {
         const KickArgs args = {.tiles = set->store->tiles,
                                .acceleration = particle_set_kick_column(set),
                                .kick_time = particles->world->clock.dt,
+                               .last_kicked_id = INT64_MAX,
                                .gauges = particles->gauges};
         if (set->kicked_whole && args.acceleration) {
             set_kick(args.tiles.slots, &args);
@@ -168,6 +198,7 @@ void particles_sort(Particles *particles) {
 
 void particles_kick(Particles *particles) {
     kick_and_measure(particles, 0.5 * particles->world->clock.dt);
+    particles->last_old_id = INT64_MAX;
 }
 
 static StepLimit particles_review(void *self) {
@@ -196,6 +227,7 @@ static void particles_list_state(void *self, SavedState *state) {
         set_list_state(&particles->sets[i], state);
     }
     saved_add(state, (Saved){SAVED_GAUGE, &particles->gauges[GAUGE_RATE]}, "leapfrog/fastest");
+    saved_add(state, (Saved){SAVED_INTEGER, &particles->last_id, .optional = true}, "ids/last");
 }
 
 static void particles_destroy(void *self) {

@@ -186,5 +186,6 @@ void set_start(ParticleSet *set) {
 void set_destroy(ParticleSet *set) {
     store_destroy(set->store);
     exact_sums_destroy(set->totals);
+    device_buffer_release(&set->newborns);
     free(set->history_prefix);
 }

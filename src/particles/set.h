@@ -12,6 +12,7 @@ struct ParticleSet {
     Source source;
     Store *store; // NULL until the start
     ExactSum *totals;
+    DeviceBuffer newborns;
 
     // What modules have asked for. A column's handle is its first word.
     int words;

@@ -13,7 +13,7 @@ KERNEL_FUNCTION void kick_slot(const KickArgs *args, int64_t slot) {
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
         velocity[axis] = tiles->column[WORD_VELOCITY + axis][slot].real;
-        if (args->acceleration) {
+        if (args->acceleration && id <= args->last_kicked_id) {
             velocity[axis] += tiles->column[args->acceleration + axis][slot].real * args->kick_time;
         }
     }

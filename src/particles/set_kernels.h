@@ -12,6 +12,7 @@ typedef struct {
     Tiles tiles;
     int acceleration; // the first of its words, or 0 to raise the gauges only
     double kick_time;
+    int64_t last_kicked_id;     // higher ones were born in this step
     double cells_per_length[3]; // 0 on an unused axis
     uint64_t *gauges;
 } KickArgs;
