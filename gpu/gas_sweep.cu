@@ -2,6 +2,7 @@
 // worked out once. A block marches a patch of columns up z, a thread to a column. Neighbours in z
 // stay in registers, x faces pass by warp shuffles, and y faces through shared memory. The patch's
 // outermost threads only predict, for their neighbours' sake.
+#include "gpu/gas_riders.cuh"
 #include "gpu/launch.cuh"
 
 #include <cuda_pipeline.h>
@@ -22,17 +23,29 @@ struct Sweep {
     int planes; // for each block; whole tiles
 };
 
-template <int ROWS> struct Shared {
+// What a copy of the kernel can do. Each is the leaner for what it leaves out.
+enum Feature {
+    WITH_SOURCES = 1, // and open faces
+    WITH_SPECIES = 2,
+    WITH_WALLS = 4,
+    WITH_ALL = 7
+};
+
+// With species, a plane holds the reciprocal of the density after the primitive variables.
+constexpr int VOLUME = GAS_VARIABLES;
+
+template <int ROWS, bool RIDERS> struct Shared {
     static_assert(2 * ROWS <= WARP, "one warp brings both sides");
     static constexpr int THREADS = WARP * ROWS;
     static constexpr int PLANE = PITCH * (ROWS + 2);
     // A ring of planes, which arrive as conserved variables and are turned primitive in place.
-    double planes[3][GAS_VARIABLES * PLANE];
+    double planes[3][(GAS_VARIABLES + RIDERS) * PLANE];
     // A thread's upper y state, which the thread above replaces by the flux between them.
     double y_face[GAS_VARIABLES * THREADS];
     // These two are private to a thread, and only spare its registers.
     double in_plane[GAS_VARIABLES * THREADS];
     double tallies[CELL_TALLIES * THREADS];
+    RiderShared<RIDERS ? THREADS : 1> riders;
 };
 
 // A column of cells that a thread brings into the planes.
@@ -86,26 +99,41 @@ __device__ __forceinline__ void fetch(double *plane, const GasField &field, Feed
     }
 }
 
-template <int PLANE>
+template <int PLANE, bool RIDERS>
 __device__ __forceinline__ GasVector convert(double *plane, int slot, const GasLaw *law) {
     const GasVector primitive = primitive_of(gas_load(plane, PLANE, slot), law);
     gas_store(plane, PLANE, slot, primitive);
+    if (RIDERS) {
+        plane[VOLUME * PLANE + slot] = reciprocal(primitive.q[DENSITY]);
+    }
     return primitive;
 }
 
-// Takes a cell from its fluxes to memory, and returns its signal rate.
-template <bool SOURCES, int THREADS>
+template <bool WALLED>
+__device__ __forceinline__ GasVector flux_between(GasVector below, GasVector above, int axis,
+                                                  const GasLaw *law) {
+    return WALLED ? face_flux_by_walls(below, above, axis, law)
+                  : face_flux(below, above, axis, law);
+}
+
+// Takes a cell from its fluxes to memory, and returns its signal rate. A solid cell is never
+// physical, and stays empty in both buffers.
+template <bool SOURCES, bool WALLED, int THREADS>
 __device__ __forceinline__ double finish(const GasStep &step, const int cell[3], int64_t index,
-                                         GasVector old, GasVector state, double *tallies) {
+                                         GasVector old, GasVector state, double *tallies,
+                                         double *floored) {
     Outcome outcome = SOURCES && step.pulled
                           ? outcome_with_pull(old, state, pull_at(&step.pull, cell), step.dt)
                           : outcome_of(state);
     if (!outcome_is_physical(outcome)) {
-        mark_cell(&step, index, 1);
+        if (!WALLED || !gas_is_solid(old.q[DENSITY])) {
+            mark_cell(&step, index, 1);
+        }
         return 0;
     }
     if (SOURCES) {
         outcome = settle(&step, outcome);
+        *floored = outcome.tally[TALLY_FLOORED_MASS];
         UNROLL
         for (int tally = 0; tally < CELL_TALLIES; tally++) {
             if (tally < TALLY_FLOORED_MASS || step.limits.any) {
@@ -126,12 +154,15 @@ __device__ __forceinline__ void flush_tallies(const GasStep &step, double *talli
     }
 }
 
-// FULL is false for gas with no sources and no open face, whose kernel is the leaner for it.
-template <int ROWS, bool FULL>
+template <int ROWS, int FEATURES>
 __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant__ Sweep sweep) {
-    constexpr int THREADS = Shared<ROWS>::THREADS;
-    constexpr int PLANE = Shared<ROWS>::PLANE;
-    Shared<ROWS> &shared = *reinterpret_cast<Shared<ROWS> *>(block_memory);
+    constexpr bool FULL = FEATURES & WITH_SOURCES;
+    constexpr bool RIDERS = FEATURES & WITH_SPECIES;
+    constexpr bool WALLED = FEATURES & WITH_WALLS;
+    using Memory = Shared<ROWS, RIDERS>;
+    constexpr int THREADS = Memory::THREADS;
+    constexpr int PLANE = Memory::PLANE;
+    Memory &shared = *reinterpret_cast<Memory *>(block_memory);
     const GasStep &step = sweep.step;
     const GasLaw *law = &step.old.law;
     const Layout &layout = step.old.layout;
@@ -165,10 +196,10 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
     fetch<PLANE>(above, step.old, rim, first);
     __pipeline_commit();
     __pipeline_wait_prior(0);
-    convert<PLANE>(below, own.slot, law);
-    convert<PLANE>(here, own.slot, law);
+    convert<PLANE, RIDERS>(below, own.slot, law);
+    convert<PLANE, RIDERS>(here, own.slot, law);
     if (rim.slot >= 0) {
-        convert<PLANE>(here, rim.slot, law);
+        convert<PLANE, RIDERS>(here, rim.slot, law);
     }
     for (int tally = 0; FULL && tally < CELL_TALLIES; tally++) {
         shared.tallies[tally * THREADS + thread] = 0;
@@ -177,16 +208,17 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
 
     GasVector upper_z = {};
     GasVector flux_z = {};
+    RiderMemory rider_memory;
     double fastest = 0;
     int tile_end = first + step.grid.tile[2];
     for (int k = first - 1; k <= end; k++) {
         const bool own_plane = k >= first && k < end;
         __pipeline_wait_prior(0);
         if (rim.slot >= 0) {
-            convert<PLANE>(above, rim.slot, law);
+            convert<PLANE, RIDERS>(above, rim.slot, law);
         }
         Neighbours around;
-        around.above[2] = convert<PLANE>(above, own.slot, law);
+        around.above[2] = convert<PLANE, RIDERS>(above, own.slot, law);
         around.below[2] = gas_load(below, PLANE, own.slot);
         // Other threads last read the lowest plane before the barriers of the turn before.
         if (k < end) {
@@ -197,12 +229,15 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
 
         GasVector lower_y = {};
         GasVector change_x = {};
+        double mass_x = 0;
         if (predicts) {
             around.below[0] = gas_load(here, PLANE, own.slot - 1);
             around.above[0] = gas_load(here, PLANE, own.slot + 1);
             around.below[1] = gas_load(here, PLANE, own.slot - PITCH);
             around.above[1] = gas_load(here, PLANE, own.slot + PITCH);
-            Profile profile = predict(gas_load(here, PLANE, own.slot), around, step.courant, law);
+            const GasVector centre = gas_load(here, PLANE, own.slot);
+            Profile profile =
+                predict(centre, WALLED ? mirror_walls(centre, around) : around, step.courant, law);
             if (FULL && step.pulled) {
                 const int cell[3] = {clamp_to_layout(layout, 0, i), clamp_to_layout(layout, 1, j),
                                      clamp_to_layout(layout, 2, k)};
@@ -217,8 +252,10 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
                 for (double &value : neighbour.q) {
                     value = __shfl_up_sync(WHOLE_WARP, value, 1);
                 }
-                GasVector flux = face_flux(neighbour, face_state(profile, 0, -1), 0, law);
+                GasVector flux =
+                    flux_between<WALLED>(neighbour, face_state(profile, 0, -1), 0, law);
                 flux = FULL ? cross(&step, flux, 0, i, lane > 0 && i <= box.upper[0]) : flux;
+                mass_x = flux.q[DENSITY];
                 UNROLL
                 for (int v = 0; v < GAS_VARIABLES; v++) {
                     change_x.q[v] = __shfl_down_sync(WHOLE_WARP, flux.q[v], 1) - flux.q[v];
@@ -231,7 +268,7 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
                 upper_z = face_state(profile, 2, 1);
                 const int64_t index = plane_offset(layout, k - 1) + own.index;
                 const GasVector old = gas_load(step.old.values, layout.size, index);
-                GasVector flux = face_flux(beneath, lower_z, 2, law);
+                GasVector flux = flux_between<WALLED>(beneath, lower_z, 2, law);
                 flux = FULL ? cross(&step, flux, 2, k, own_column && k >= first) : flux;
                 if (own_column && k > first) {
                     GasVector state = gas_load(shared.in_plane, THREADS, thread);
@@ -242,8 +279,13 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
                     }
                     const int cell[3] = {i, j, k - 1};
                     double *tallies = &shared.tallies[thread];
-                    fastest = greater(
-                        fastest, finish<FULL, THREADS>(step, cell, index, old, state, tallies));
+                    double floored = 0;
+                    fastest =
+                        greater(fastest, finish<FULL, WALLED, THREADS>(step, cell, index, old,
+                                                                       state, tallies, &floored));
+                    if (FULL && RIDERS && step.limits.density > 0) {
+                        shared.riders.floored[thread] = floored;
+                    }
                     if (FULL && (k == tile_end || k == end)) {
                         flush_tallies<THREADS>(step, tallies);
                         tile_end += step.grid.tile[2];
@@ -253,21 +295,71 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
             }
         }
 
+        RiderTurn turn = {{i, j, k},
+                          thread,
+                          plane_offset(layout, k) + own.index,
+                          predicts && i <= box.upper[0],
+                          own_row && own_plane && lane > 0 && i <= box.upper[0],
+                          predicts && own_plane && row > 0 && own_lane,
+                          own_column,
+                          own_plane,
+                          k >= first,
+                          k > first,
+                          {mass_x, 0, flux_z.q[DENSITY]}};
+        RiderLoad load;
+        RiderCell waiting;
+        const auto begin_species = [&](int which) {
+            if constexpr (RIDERS) {
+                const int slot = VOLUME * PLANE + own.slot;
+                const Star volume = {here[slot],
+                                     {here[slot - 1], here[slot - PITCH], below[slot]},
+                                     {here[slot + 1], here[slot + PITCH], above[slot]}};
+                double travel[3];
+                UNROLL
+                for (int axis = 0; axis < 3; axis++) {
+                    travel[axis] = step.courant[axis] * here[(VELOCITY + axis) * PLANE + own.slot];
+                }
+                waiting = rider_begin<FULL, WALLED>(step, turn, shared.riders, rider_memory, which,
+                                                    load, volume, travel);
+                load = rider_load(step, turn, rider_memory, which + 1);
+            }
+        };
+        if (RIDERS) {
+            load = rider_load(step, turn, rider_memory, 0);
+        }
+
         __syncthreads();
         GasVector flux_y = {};
         if (predicts && own_plane && row > 0) {
-            flux_y = face_flux(gas_load(shared.y_face, THREADS, thread - WARP), lower_y, 1, law);
+            flux_y = flux_between<WALLED>(gas_load(shared.y_face, THREADS, thread - WARP), lower_y,
+                                          1, law);
             flux_y = FULL ? cross(&step, flux_y, 1, j, own_lane) : flux_y;
             gas_store(shared.y_face, THREADS, thread - WARP, flux_y);
         }
+        if (RIDERS && step.old.species > 0) {
+            begin_species(0);
+        }
         __syncthreads();
+        double upper_mass_y = 0;
         if (own_row && own_plane) {
             GasVector loss = gas_load(shared.y_face, THREADS, thread);
+            upper_mass_y = loss.q[DENSITY];
             UNROLL
             for (int v = 0; v < GAS_VARIABLES; v++) {
                 loss.q[v] = loss_in_plane(step.courant, change_x.q[v], loss.q[v] - flux_y.q[v]);
             }
             gas_store(shared.in_plane, THREADS, thread, loss);
+        }
+        if constexpr (RIDERS) {
+            turn.mass[1] = flux_y.q[DENSITY];
+            for (int which = 0; which < step.old.species; which++) {
+                rider_end<FULL>(step, turn, shared.riders, rider_memory, which, waiting,
+                                upper_mass_y);
+                if (which + 1 < step.old.species) {
+                    begin_species(which + 1);
+                    __syncthreads();
+                }
+            }
         }
         double *const spent = below;
         below = here;
@@ -293,30 +385,45 @@ int choose_planes(int64_t patches, int depth, int tile, int resident) {
     return best;
 }
 
-template <int ROWS> void launch_sweep(const GasStep *step, Box box) {
-    bool full = has_sources(step);
-    for (const auto &faces : step->open_face) {
-        full = full || faces[0] != INT32_MIN || faces[1] != INT32_MIN;
+template <int ROWS, int FEATURES> bool launch_sweep(const GasStep *step, Box box) {
+    const auto kernel = gas_sweep<ROWS, FEATURES>;
+    const size_t shared_bytes = sizeof(Shared<ROWS, (FEATURES & WITH_SPECIES) != 0>);
+    if (shared_bytes > gpu_properties().sharedMemPerBlockOptin) {
+        return false;
     }
-    const auto kernel = full ? gas_sweep<ROWS, true> : gas_sweep<ROWS, false>;
     Sweep sweep = {*step,
                    box,
                    {static_cast<int>(divide_up(box_extent(box, 0), SWEEP_COLUMNS)),
                     static_cast<int>(divide_up(box_extent(box, 1), ROWS - 2))}};
     const int64_t patches = static_cast<int64_t>(sweep.patches[0]) * sweep.patches[1];
     sweep.planes = choose_planes(patches, box_extent(box, 2), step->grid.tile[2],
-                                 resident_blocks(kernel, WARP * ROWS, sizeof(Shared<ROWS>)));
+                                 resident_blocks(kernel, WARP * ROWS, shared_bytes));
     launch("gas_sweep", kernel, patches * divide_up(box_extent(box, 2), sweep.planes), WARP * ROWS,
-           sweep, sizeof(Shared<ROWS>));
+           sweep, shared_bytes);
+    return true;
+}
+
+bool launch_wide(const GasStep *step, Box box) {
+    constexpr int ROWS = SWEEP_ROWS + 2;
+    bool full = has_sources(step);
+    for (const auto &faces : step->open_face) {
+        full = full || faces[0] != INT32_MIN || faces[1] != INT32_MIN;
+    }
+    if (step->old.walled) {
+        return launch_sweep<ROWS, WITH_ALL>(step, box);
+    }
+    if (step->old.species > 0) {
+        return full ? launch_sweep<ROWS, WITH_SOURCES | WITH_SPECIES>(step, box)
+                    : launch_sweep<ROWS, WITH_SPECIES>(step, box);
+    }
+    return full ? launch_sweep<ROWS, WITH_SOURCES>(step, box) : launch_sweep<ROWS, 0>(step, box);
 }
 
 } // namespace
 
 // GPUs with less shared memory than the data-centre ones take a narrower patch.
 void gas_sweep_gpu(const GasStep *step, Box box) {
-    if (sizeof(Shared<SWEEP_ROWS + 2>) <= gpu_properties().sharedMemPerBlockOptin) {
-        launch_sweep<SWEEP_ROWS + 2>(step, box);
-    } else {
-        launch_sweep<6>(step, box);
+    if (!launch_wide(step, box) && !launch_sweep<6, WITH_ALL>(step, box)) {
+        fail_alone("this GPU has too little shared memory for the gas");
     }
 }

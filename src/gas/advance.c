@@ -1,5 +1,5 @@
 // One step of the gas: the sweep, overlapped with the halo exchange, then the mending of cells that
-// it left with no positive density or pressure.
+// it left with no positive density or pressure, or with a negative species.
 #include "core/memory.h"
 #include "gas/instance.h"
 #include "gas/plain_kernels.h"
@@ -88,38 +88,65 @@ static char *describe_failure(const GasStep *step, const int cell[3]) {
     return message;
 }
 
-// Returns the latest round with marks on any rank. Ends the run if a cell is beyond mending.
-static int agree_report(const Gas *gas) {
+// Ends the run if a cell is beyond mending.
+static GasReport agree_report(const Gas *gas) {
     const GasStep *step = &gas->step;
     GasReport report;
     device_download(&report, step->report, 1, sizeof report);
-    uint64_t words[2] = {report.marked, report.beyond_mending};
-    ranks_maximum(words, 2);
-    if (words[1]) {
+    ranks_maximum((uint64_t *)&report,
+                  offsetof(GasReport, negative) / sizeof(uint64_t) + step->old.species);
+    if (report.beyond_mending) {
         int cell[3];
-        box_cell(grid_box(&step->grid), (int64_t)~words[1], cell);
+        box_cell(grid_box(&step->grid), (int64_t)~report.beyond_mending, cell);
         const char *own =
             box_contains(step->grid.brick, cell) ? describe_failure(step, cell) : NULL;
         fail_together(STATUS_FAILED, "step %ld: %s", gas->world->clock.step + 1,
                       ranks_first_message(own, 0));
     }
-    return (int)words[0];
+    return report;
+}
+
+// Runs a kernel that lists cells, again if the list was too short. Returns their count.
+static int64_t list_cells(Gas *gas, Mending *mending, void (*kernel)(int64_t, const Mending *),
+                          int64_t items) {
+    int64_t *listed = &gas->step.report->listed;
+    int64_t count = 0;
+    do {
+        mending->list = device_reserve(&gas->mend_list, count, sizeof *mending->list);
+        mending->capacity = gas->mend_list.bytes / (int64_t)sizeof *mending->list;
+        device_fill(listed, 0, 1, sizeof *listed);
+        kernel(items, mending);
+        count = device_read_integer(listed);
+    } while (count > mending->capacity);
+    return count;
+}
+
+static int64_t list_around_marks(Gas *gas, Mending *mending, uint8_t *marks) {
+    halo_begin(gas->mark_halo, marks);
+    halo_finish(gas->mark_halo, marks);
+    return list_cells(gas, mending, gas_list_marked, gas_mark_words(&gas->step.old.layout));
 }
 
 static void mend(Gas *gas, int round) {
+    Mending mending = {gas->step, round};
+    gas_mend(list_around_marks(gas, &mending, gas->step.marks), &mending);
+}
+
+// Holding back can leave a neighbour short in its turn.
+static void mend_species(Gas *gas, int rounds, int which) {
     const GasStep *step = &gas->step;
-    halo_begin(gas->mark_halo, step->marks);
-    halo_finish(gas->mark_halo, step->marks);
-    Mending mending = {*step, round};
-    int64_t count = 0;
+    Mending mending = {*step, rounds, gas->held, which};
     do {
-        mending.list = device_reserve(&gas->mend_list, count, sizeof *mending.list);
-        mending.capacity = gas->mend_list.bytes / (int64_t)sizeof *mending.list;
-        device_fill(&step->report->listed, 0, 1, sizeof step->report->listed);
-        gas_list_marked(gas_mark_words(&step->old.layout), &mending);
-        count = device_read_integer(&step->report->listed);
-    } while (count > mending.capacity);
-    gas_mend(count, &mending);
+        device_fill(&step->report->negative[which], 0, 1, sizeof(uint64_t));
+        const int64_t count =
+            list_cells(gas, &mending, gas_list_negative, negative_scan_items(&step->old.layout));
+        if (!ranks_any(count > 0)) {
+            break;
+        }
+        gas_hold_back(count, &mending);
+        gas_mend_species(list_around_marks(gas, &mending, gas->held), &mending);
+    } while (agree_report(gas).negative[which]);
+    device_fill(gas->held, 0, step->old.layout.size, 1);
 }
 
 void gas_advance(Gas *gas) {
@@ -131,15 +158,20 @@ void gas_advance(Gas *gas) {
     gas->gauged_gamma = step->old.law.gamma;
     sweep_brick(gas);
     int rounds = 0;
-    while (agree_report(gas) > rounds) {
+    GasReport report = agree_report(gas);
+    while ((int)report.marked > rounds) {
         mend(gas, ++rounds);
+        report = agree_report(gas);
+    }
+    for (int which = 0; which < step->old.species; which++) {
+        if (report.negative[which]) {
+            mend_species(gas, rounds, which);
+        }
     }
     if (rounds > 0) {
         device_fill(step->marks, 0, step->old.layout.size, 1);
         device_fill(step->report, 0, 1, sizeof *step->report);
     }
-    const SpeciesField species = gas_species(gas);
-    device_copy(species.spare, species.values, species.count * species.layout.size, sizeof(double));
     double *spent = step->old.values;
     step->old.values = step->next;
     step->next = spent;

@@ -22,6 +22,12 @@ KERNEL_FUNCTION void initialise_cell(const GasStart *start, const int cell[3]) {
     }
     const FieldPoint point = cell_point(grid, cell);
     const int64_t index = layout_index(&field->layout, cell);
+    if (solid_at(&start->solid, index)) {
+        const GasVector none = {{0, 0, 0, 0, 0}};
+        gas_store(field->values, field->layout.size, index, none);
+        gas_store(start->spare, field->layout.size, index, none);
+        return;
+    }
     const bool loaded = start->from_spare && box_contains(grid->brick, cell);
     GasVector primitive;
     for (int v = 0; v < GAS_VARIABLES; v++) {
@@ -85,7 +91,8 @@ KERNEL_FUNCTION void extract_cell(const GasExtract *extract, const int cell[3]) 
     for (int v = 0; v < GAS_VARIABLES; v++) {
         value = v == extract->quantity ? primitive.q[v] : value;
     }
-    extract->values[layout_index(&extract->layout, cell)] = value;
+    extract->values[layout_index(&extract->layout, cell)] =
+        gas_is_solid(state.q[DENSITY]) ? 0 : value;
 }
 CELL_KERNEL(gas_extract, GasExtract, extract_cell)
 
@@ -103,6 +110,9 @@ KERNEL_FUNCTION void total_tile(const GasTotals *gas, const int tile[3]) {
         for (cell[1] = box.lower[1]; cell[1] < box.upper[1]; cell[1]++) {
             for (cell[0] = box.lower[0]; cell[0] < box.upper[0]; cell[0]++) {
                 const GasVector state = cell_state(&gas->field, cell);
+                if (gas_is_solid(state.q[DENSITY])) {
+                    continue;
+                }
                 UNROLL
                 for (int v = 0; v < TOTAL_KINETIC; v++) {
                     sums[v] += state.q[v];

@@ -6,6 +6,7 @@
 #include "core/ghosts.h"
 #include "formula/field.h"
 #include "gas/state.h"
+#include "solid/mask.h"
 
 // The input's fields, as the primitive variables; but the last is a temperature where
 // `pressure_per_kelvin`, which is per unit density, is not 0.
@@ -21,6 +22,7 @@ typedef struct {
     GasField field;
     double *spare; // the other buffer, whose inflow cells are set too
     Grid grid;
+    SolidMask solid;
     GasFormulas formulas;
     bool from_spare; // the brick's primitive variables are there, and not in the formulas
     double spare_pressure_per_kelvin; // as that of the formulas

@@ -5,6 +5,7 @@
 #include "gas/instance.h"
 #include "mpi/gauges.h"
 #include "mpi/ranks.h"
+#include "solid/solid.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -57,6 +58,9 @@ static const Key gas_section = {"gas", KEY_SECTION, .keys = gas_keys,
 static const char *const columns[GAS_TOTALS + GAS_TALLIES] = {
     "mass",   "momentum_x",   "momentum_y",   "momentum_z",     "kinetic",   "thermal",
     "cooled", "gravity_work", "floored_mass", "floored_energy", "left_mass", "left_energy"};
+
+_Static_assert((int)GAS_GHOSTS == SPECIES_GHOSTS && (int)GAS_GHOSTS == SOLID_GHOSTS,
+               "they share a layout");
 
 static const HaloShape mark_halo = {GAS_GHOSTS, 1, 1};
 
@@ -162,9 +166,6 @@ static void check_section(const World *world, const Input *section) {
     if (!input_get(domain, "cells")) {
         input_fail(domain, "needs `cells`, since the gas lives on the grid");
     }
-    if (input_get(domain, "solid")) {
-        input_fail(input_get(domain, "solid"), "with gas, not available in this version");
-    }
     check_initial_state(world, section);
     const Input *temperature = input_get(section, "temperature");
     const Input *in_kelvin[] = {temperature, input_get(input_get(section, "floors"), "temperature"),
@@ -229,6 +230,7 @@ static void *gas_create(World *world, const Input *section) {
     GasStep *step = &gas->step;
     step->grid = *grid;
     step->old.layout = box_layout(gas_stored_cells(grid, grid->brick));
+    step->old.walled = world_find(world, &solid_module) != NULL;
     step->old.law = read_law(grid, input_get(section, "gamma"));
     for (int face = 0; face < 6; face++) {
         const int axis = face / 2;
@@ -257,7 +259,8 @@ static int64_t gas_memory_needed(const void *self) {
     const Gas *gas = self;
     const World *world = gas->world;
     const Box brick = decomposition_largest_brick(&world->decomposition);
-    const int64_t cell_bytes = 2 * (int64_t)sizeof(double) * state_halo(gas).components + 1;
+    const int64_t cell_bytes =
+        2 * (int64_t)sizeof(double) * state_halo(gas).components + 1 + (gas->step.old.species > 0);
     return box_volume(gas_stored_cells(&world->grid, brick)) * cell_bytes +
            halo_memory_needed(&world->grid, &world->decomposition, state_halo(gas)) +
            halo_memory_needed(&world->grid, &world->decomposition, mark_halo);
@@ -271,6 +274,9 @@ static void gas_start(void *self) {
     step->next = device_allocate(words, sizeof(double));
     step->old.fastest = gauges_create(1);
     step->marks = device_allocate_zeroed(gas_mark_words(&step->old.layout), sizeof(uint64_t));
+    if (step->old.species > 0) {
+        gas->held = device_allocate_zeroed(gas_mark_words(&step->old.layout), sizeof(uint64_t));
+    }
     step->report = device_allocate_zeroed(1, sizeof *step->report);
     step->tallies = exact_sums_create(GAS_TALLIES);
     step->species_tallies = exact_sums_create(step->old.species * SPECIES_TALLIES);
@@ -317,6 +323,7 @@ static void gas_destroy(void *self) {
     device_release(step->old.values);
     device_release(step->next);
     device_release(step->marks);
+    device_release(gas->held);
     device_release(step->report);
     exact_sums_destroy(step->tallies);
     exact_sums_destroy(step->species_tallies);

@@ -3,6 +3,7 @@
 #include "gas/initial_file.h"
 #include "gas/instance.h"
 #include "mpi/ranks.h"
+#include "solid/solid.h"
 
 static const Input *node_of(const Gas *gas, int variable) {
     if (variable == DENSITY) {
@@ -48,6 +49,7 @@ void gas_set_initial_state(Gas *gas) {
     GasStart start = {.field = step->old,
                       .spare = step->next,
                       .grid = step->grid,
+                      .solid = solid_mask(gas->world),
                       .fastest_inflow = &words[FASTEST_INFLOW],
                       .fault = &words[FAULT]};
     for (int v = 0; v < GAS_VARIABLES && input_get(gas->section, "density"); v++) {

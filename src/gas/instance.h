@@ -17,6 +17,7 @@ struct Gas {
     double fastest_inflow; // the signal rate beyond inflow faces, which never changes
     Halo *halo;
     Halo *mark_halo;
+    uint8_t *held; // see Mending; zero between steps
     DeviceBuffer mend_list;
     ExactSum *totals;
 };

@@ -1,113 +1,20 @@
 #include "gas/plain_kernels.h"
 
 #include "core/kernel.h"
+#include "gas/plain_cell.h"
 
-KERNEL_FUNCTION GasVector old_primitive(const GasStep *step, int64_t index) {
-    return primitive_of(gas_load(step->old.values, step->old.layout.size, index), &step->old.law);
-}
-
-// A cell is its own neighbour on an unused axis.
-KERNEL_FUNCTION int64_t reach(const GasStep *step, int axis) {
-    return grid_uses_axis(&step->grid, axis) ? step->old.layout.stride[axis] : 0;
-}
-
-KERNEL_SUBROUTINE GasVector predicted_face(const GasStep *step, const int cell[3], int axis,
-                                           double side) {
-    const int64_t index = layout_index(&step->old.layout, cell);
-    Neighbours around;
-    UNROLL
-    for (int along = 0; along < 3; along++) {
-        around.below[along] = old_primitive(step, index - reach(step, along));
-        around.above[along] = old_primitive(step, index + reach(step, along));
+KERNEL_FUNCTION void write_species(const GasStep *step, int64_t index, int which, double density) {
+    step->next[species_offset(&step->old, which) + index] = density;
+    if (density < 0) {
+        note_negative(step, which);
     }
-    Profile profile = predict(old_primitive(step, index), around, step->courant, &step->old.law);
-    if (step->pulled) {
-        profile = accelerate(profile, pull_at(&step->pull, cell), 0.5 * step->dt);
-    }
-    if (axis == 0) {
-        return face_state(profile, 0, side);
-    }
-    return axis == 1 ? face_state(profile, 1, side) : face_state(profile, 2, side);
-}
-
-// Marks for the next round may be appearing meanwhile, and read as none either way.
-KERNEL_FUNCTION bool is_marked(const GasStep *step, int64_t index, int round) {
-    const int mark = step->marks[index];
-    return mark != 0 && mark <= round;
-}
-
-// The flux through the lower (`side` 0) or upper (1) face of a cell, as of a round of mending.
-KERNEL_SUBROUTINE GasVector flux_through(const GasStep *step, const int cell[3], int axis, int side,
-                                         int round) {
-    int below[3];
-    int above[3];
-    UNROLL
-    for (int along = 0; along < 3; along++) {
-        above[along] = cell[along] + (along == axis ? side : 0);
-        below[along] = above[along] - (along == axis);
-    }
-    const GasLaw *law = &step->old.law;
-    const int64_t lower = layout_index(&step->old.layout, below);
-    const int64_t upper = layout_index(&step->old.layout, above);
-    GasVector flux;
-    if (is_marked(step, lower, round) || is_marked(step, upper, round)) {
-        flux = turn(rusanov_flux(turn(old_primitive(step, lower), axis),
-                                 turn(old_primitive(step, upper), axis), law),
-                    axis);
-    } else {
-        flux = face_flux(predicted_face(step, below, axis, 1),
-                         predicted_face(step, above, axis, -1), axis, law);
-    }
-    return flux;
-}
-
-// Adds the cell's tallies `times` times. False if it is not physical; then only its faces count.
-// Floors may rescue it only once all its faces are first order.
-KERNEL_SUBROUTINE bool update_cell(const GasStep *step, const int cell[3], int round, int times,
-                                   Outcome *outcome) {
-    GasVector change[3] = {{{0}}, {{0}}, {{0}}};
-    for (int axis = 0; axis < 3; axis++) {
-        if (grid_uses_axis(&step->grid, axis)) {
-            const GasVector lower =
-                cross(step, flux_through(step, cell, axis, 0, round), axis, cell[axis], times);
-            const GasVector upper =
-                cross(step, flux_through(step, cell, axis, 1, round), axis, cell[axis] + 1, times);
-            for (int v = 0; v < GAS_VARIABLES; v++) {
-                change[axis].q[v] = upper.q[v] - lower.q[v];
-            }
-        }
-    }
-    const int64_t index = layout_index(&step->old.layout, cell);
-    const GasVector old = gas_load(step->old.values, step->old.layout.size, index);
-    GasVector state;
-    for (int v = 0; v < GAS_VARIABLES; v++) {
-        const double in_plane = loss_in_plane(step->courant, change[0].q[v], change[1].q[v]);
-        state.q[v] = after_fluxes(step->courant, old.q[v], in_plane, change[2].q[v]);
-    }
-    *outcome = step->pulled ? outcome_with_pull(old, state, pull_at(&step->pull, cell), step->dt)
-                            : outcome_of(state);
-    const bool last_resort = is_marked(step, index, round) || round == MOST_ROUNDS;
-    if (last_resort && step->pulled && !outcome_is_physical(*outcome)) {
-        *outcome = outcome_with_kick(state, pull_at(&step->pull, cell), step->dt);
-    }
-    if (!outcome_is_physical(*outcome)) {
-        const Outcome rescued = apply_limits(&step->limits, *outcome);
-        if (!last_resort || !outcome_is_physical(rescued) || !isfinite(state.q[ENERGY])) {
-            return false;
-        }
-        *outcome = rescued;
-    }
-    *outcome = settle(step, *outcome);
-    for (int tally = 0; tally < CELL_TALLIES; tally++) {
-        exact_sum_add(&step->tallies[tally], times * outcome->tally[tally]);
-    }
-    return true;
 }
 
 KERNEL_FUNCTION void write_cell(const GasStep *step, const int cell[3], int round) {
     const int64_t index = layout_index(&step->old.layout, cell);
     Outcome outcome;
-    if (update_cell(step, cell, round, 1, &outcome)) {
+    MassChange mass;
+    if (update_cell(step, cell, round, 1, &outcome, &mass)) {
         atomic_raise_magnitude(step->old.fastest,
                                signal_rate(outcome.state, outcome.thermal, &step->old.law));
     } else if (is_marked(step, index, round) || round == MOST_ROUNDS) {
@@ -116,10 +23,15 @@ KERNEL_FUNCTION void write_cell(const GasStep *step, const int cell[3], int roun
         mark_cell(step, index, round + 1);
     }
     gas_store(step->next, step->old.layout.size, index, outcome.state);
+    for (int which = 0; which < step->old.species; which++) {
+        write_species(step, index, which, ride_cell(step, cell, which, &mass, NULL, 1));
+    }
 }
 
 KERNEL_FUNCTION void sweep_cell(const GasStep *step, const int cell[3]) {
-    write_cell(step, cell, 0);
+    if (!gas_is_solid(step->old.values[layout_index(&step->old.layout, cell)])) {
+        write_cell(step, cell, 0);
+    }
 }
 CELL_KERNEL(gas_sweep_plain, GasStep, sweep_cell)
 
@@ -139,6 +51,17 @@ KERNEL_FUNCTION int64_t place_offset(const GasStep *step, int place) {
     return place_way(step, place) * step->old.layout.stride[place_axis(place)];
 }
 
+KERNEL_FUNCTION void add_to_list(const Mending *mending, int64_t index) {
+    const int64_t slot = atomic_add(&mending->step.report->listed, 1);
+    if (slot < mending->capacity) {
+        mending->list[slot] = index;
+    }
+}
+
+KERNEL_FUNCTION bool is_new_mark(const Mending *mending, int64_t index) {
+    return mending->held ? mending->held[index] != 0 : mending->step.marks[index] == mending->round;
+}
+
 // Of the newly marked cells around a cell, the one at the first place lists it.
 KERNEL_FUNCTION void list_around(const Mending *mending, int64_t marked) {
     const GasStep *step = &mending->step;
@@ -146,27 +69,25 @@ KERNEL_FUNCTION void list_around(const Mending *mending, int64_t marked) {
         int cell[3];
         box_cell(step->old.layout.box, marked, cell);
         cell[place_axis(place)] -= place_way(step, place);
-        if (!box_contains(step->grid.brick, cell)) {
+        const int64_t index = marked - place_offset(step, place);
+        if (!box_contains(step->grid.brick, cell) || gas_is_solid(step->old.values[index])) {
             continue;
         }
-        const int64_t index = marked - place_offset(step, place);
         int first = 0;
-        while (step->marks[index + place_offset(step, first)] != mending->round) {
+        while (!is_new_mark(mending, index + place_offset(step, first))) {
             first++;
         }
         if (first == place) {
-            const int64_t slot = atomic_add(&step->report->listed, 1);
-            if (slot < mending->capacity) {
-                mending->list[slot] = index;
-            }
+            add_to_list(mending, index);
         }
     }
 }
 
 KERNEL_FUNCTION void list_word(const Mending *mending, int64_t word) {
-    if (((const uint64_t *)mending->step.marks)[word] != 0) {
+    const uint8_t *marks = mending->held ? mending->held : mending->step.marks;
+    if (((const uint64_t *)marks)[word] != 0) {
         for (int64_t index = 8 * word; index < 8 * word + 8; index++) {
-            if (mending->step.marks[index] == mending->round) {
+            if (is_new_mark(mending, index)) {
                 list_around(mending, index);
             }
         }
@@ -181,7 +102,65 @@ KERNEL_FUNCTION void mend_cell(const Mending *mending, int64_t item) {
     int cell[3];
     box_cell(step->old.layout.box, mending->list[item], cell);
     Outcome earlier;
-    update_cell(step, cell, mending->round - 1, -1, &earlier);
+    MassChange mass;
+    update_cell(step, cell, mending->round - 1, -1, &earlier, &mass);
+    for (int which = 0; which < step->old.species; which++) {
+        ride_cell(step, cell, which, &mass, NULL, -1);
+    }
     write_cell(step, cell, mending->round);
 }
 ITEM_KERNEL(gas_mend, Mending, mend_cell)
+
+KERNEL_FUNCTION void list_negative(const Mending *mending, int64_t item) {
+    const GasStep *step = &mending->step;
+    const int64_t size = step->old.layout.size;
+    const double *density = step->next + species_offset(&step->old, mending->species);
+    const int64_t first = item / ITEMS_IN_RUN * ITEMS_IN_RUN * CELLS_SCANNED + item % ITEMS_IN_RUN;
+    unsigned negative = 0;
+    UNROLL
+    for (int turn = 0; turn < CELLS_SCANNED; turn++) {
+        const int64_t index = first + (int64_t)turn * ITEMS_IN_RUN;
+        negative |= (unsigned)(index < size && density[index] < 0) << turn;
+    }
+    for (int64_t index = first; negative; negative >>= 1, index += ITEMS_IN_RUN) {
+        int cell[3];
+        box_cell(step->old.layout.box, index, cell);
+        if (negative & 1 && box_contains(step->grid.brick, cell) &&
+            mending->held[index] != HELD_WHOLLY) {
+            add_to_list(mending, index);
+        }
+    }
+}
+ITEM_KERNEL(gas_list_negative, Mending, list_negative)
+
+KERNEL_FUNCTION MassChange settled_mass(const Mending *mending, int64_t index, int cell[3]) {
+    box_cell(mending->step.old.layout.box, index, cell);
+    Outcome outcome;
+    MassChange mass;
+    update_cell(&mending->step, cell, mending->round, 0, &outcome, &mass);
+    return mass;
+}
+
+// What leaves the box depends on no other cell's holding back, so the tallies are put right here.
+// Only rounding can bring a cell here twice.
+KERNEL_FUNCTION void hold_back(const Mending *mending, int64_t item) {
+    const GasStep *step = &mending->step;
+    const int64_t index = mending->list[item];
+    int cell[3];
+    const MassChange mass = settled_mass(mending, index, cell);
+    uint8_t *held = mending->held;
+    ride_cell(step, cell, mending->species, &mass, held, -1);
+    held[index] =
+        (uint8_t)(held[index] ? (int)HELD_WHOLLY : must_hold(step, index, mending->species, &mass));
+    ride_cell(step, cell, mending->species, &mass, held, 1);
+}
+ITEM_KERNEL(gas_hold_back, Mending, hold_back)
+
+KERNEL_FUNCTION void mend_species(const Mending *mending, int64_t item) {
+    const int64_t index = mending->list[item];
+    int cell[3];
+    const MassChange mass = settled_mass(mending, index, cell);
+    write_species(&mending->step, index, mending->species,
+                  ride_cell(&mending->step, cell, mending->species, &mass, mending->held, 0));
+}
+ITEM_KERNEL(gas_mend_species, Mending, mend_species)

@@ -9,16 +9,35 @@ void gas_sweep_plain(Box box, const GasStep *args);
 typedef struct {
     GasStep step;
     int round;
+    uint8_t *held; // while a species is mended, what each cell holds back of it; else NULL
+    int species;
     int64_t *list; // of cells, as indices in the layout
     int64_t capacity;
 } Mending;
 
-// Lists each cell of the brick that has a face newly marked in this round, once, and counts them
-// all even if the list is too short. An item is eight marks.
+// Lists each cell of the brick that has a face newly marked in this round, or that is or touches a
+// cell that holds back, once, and counts them all even if the list is too short. An item is eight
+// marks.
 void gas_list_marked(int64_t count, const Mending *args);
 
 // Updates the listed cells again, and marks those that now fail for the next round.
 void gas_mend(int64_t count, const Mending *args);
+
+// A species is mended after the gas, whose last round `round` then is, and changes no mass flux.
+// A cell that went negative holds back part of its outflow, and it and its neighbours are updated
+// again. That keeps the total, and leaves alone the gas and every other species.
+enum { CELLS_SCANNED = 8, ITEMS_IN_RUN = 32 };
+
+static inline int64_t negative_scan_items(const Layout *layout) {
+    return divide_up(layout->size, (int64_t)CELLS_SCANNED * ITEMS_IN_RUN) * ITEMS_IN_RUN;
+}
+
+// Lists the cells of the brick that are negative and can hold back more.
+void gas_list_negative(int64_t count, const Mending *args);
+
+// These two go over the list.
+void gas_hold_back(int64_t count, const Mending *args);
+void gas_mend_species(int64_t count, const Mending *args);
 
 // The last round. Marks are bytes.
 enum { MOST_ROUNDS = 255 };

@@ -26,7 +26,13 @@ typedef struct {
     GasLaw law;
     uint64_t *fastest; // gauge: whoever changes a cell raises it to the cell's signal_rate()
     int species;
+    bool walled; // some cells may be solid
 } GasField;
+
+// A cell of domain.solid holds no gas at all, and any other a positive density.
+KERNEL_FUNCTION bool gas_is_solid(double density) {
+    return density == 0;
+}
 
 // Where a species' array begins in the field's values.
 KERNEL_FUNCTION int64_t species_offset(const GasField *field, int which) {

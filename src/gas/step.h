@@ -4,8 +4,8 @@
 
 #include "core/exact_sum.h"
 #include "gas/cooling.h"
-#include "gas/reconstruction.h"
-#include "gas/riemann.h"
+#include "gas/walls.h"
+#include "species/field.h"
 
 enum { GAS_GHOSTS = 2 };
 
@@ -32,8 +32,9 @@ typedef struct {
 
 // What the kernels of a step tell the host.
 typedef struct {
-    uint64_t marked;         // the latest round that has cells to mend
-    uint64_t beyond_mending; // the complement of the first such cell's number
+    uint64_t marked;                 // the latest round that has cells to mend
+    uint64_t beyond_mending;         // the complement of the first such cell's number
+    uint64_t negative[MOST_SPECIES]; // 1 if a cell may have given away more than it had
     int64_t listed;
 } GasReport;
 
@@ -86,13 +87,22 @@ KERNEL_SUBROUTINE void tally_leaving(ExactSum *tallies, double mass, double ener
     exact_sum_add(&tallies[TALLY_LEFT_ENERGY], energy);
 }
 
+KERNEL_SUBROUTINE void tally_one(ExactSum *tally, double amount) {
+    exact_sum_add(tally, amount);
+}
+
+// Turns the flux through an open face into what leaves the box.
+KERNEL_FUNCTION double outward_courant(const GasStep *step, int axis, int face) {
+    return face > 0 ? step->courant[axis] : -step->courant[axis];
+}
+
 // Every flux passes through here; `face` is the index of the cell above it. An outflow face lets
 // nothing in: against an inward flux it only pushes. What crosses an open face is tallied, `times`
 // times. Nothing crosses a reflecting one, whose mirrored states carry exactly no mass or energy.
 KERNEL_FUNCTION GasVector cross(const GasStep *step, GasVector flux, int axis, int face,
                                 int times) {
     if (is_open_face(step, axis, face)) {
-        const double outward = face > 0 ? step->courant[axis] : -step->courant[axis];
+        const double outward = outward_courant(step, axis, face);
         const bool sealed = step->grid.boundary[axis][face > 0] == BOUNDARY_OUTFLOW &&
                             outward * flux.q[DENSITY] < 0;
         UNROLL

@@ -1,61 +1,12 @@
 // The CPU's driver. A thread marches a block of columns up z, a row at a time, in buffers that stay
 // in its cache. Each loop along x is free of branches, so that it vectorises; the rare cases follow
 // in scalar loops.
+#include "gas/sweep_cpu.h"
+
 #include "core/device.h"
 #include "core/memory.h"
-#include "gas/step.h"
 
 #include <omp.h>
-
-enum {
-    MOST_COLUMNS = 64,
-    MOST_ROWS = 32,
-    MOST_PLANES = 32,
-    ROW = MOST_COLUMNS + 8, // with ghost cells, and a whole number of cache lines
-    FIRST = 4,              // where a block's first cell lies in a row
-};
-
-#define ROW_FUNCTION static __attribute__((noinline))
-
-typedef struct {
-    double q[GAS_VARIABLES * ROW];
-} Row;
-
-// Rings are indexed by the low bits of j or k.
-typedef struct {
-    Row primitive[4][MOST_ROWS + 2 * GAS_GHOSTS];
-    Row lower[3];
-    Row upper_x;
-    Row upper_y[2];
-    Row upper_z[2][MOST_ROWS + 2];
-    Row flux_x[2];
-    Row flux_y[2];
-    Row flux_z[2][MOST_ROWS];
-    Row in_plane[MOST_ROWS];
-    double pull[3][ROW];
-    double thermal[ROW];
-    double work[ROW];
-    double column_tally[MOST_ROWS][CELL_TALLIES][ROW];
-} Scratch;
-
-typedef struct {
-    const GasStep *step;
-    Scratch *scratch;
-    Box box;
-    int end;      // of the block's cells in a row
-    int reach[3]; // 1 on a used axis, else 0
-    double fastest;
-} Block;
-
-// Where place 0 of a row would lie in the field.
-static int64_t row_origin(const Block *block, int j, int k) {
-    const int cell[3] = {block->box.lower[0] - FIRST, j, k};
-    return layout_index(&block->step->old.layout, cell);
-}
-
-static Row *primitive_row(const Block *block, int j, int k) {
-    return &block->scratch->primitive[k & 3][j - block->box.lower[1] + GAS_GHOSTS];
-}
 
 ROW_FUNCTION void load_plane(const Block *block, int k) {
     const GasField old = block->step->old;
@@ -70,6 +21,9 @@ ROW_FUNCTION void load_plane(const Block *block, int k) {
             const GasVector conserved = gas_load(old.values, old.layout.size, origin + i);
             gas_store(row->q, ROW, i, primitive_of(conserved, &old.law));
         }
+    }
+    if (block->riders) {
+        riders_load_plane(block, k);
     }
 }
 
@@ -90,8 +44,8 @@ KERNEL_FUNCTION Triple loaded_pull(const Scratch *scratch, int i) {
     return (Triple){{scratch->pull[0][i], scratch->pull[1][i], scratch->pull[2][i]}};
 }
 
-// `pulled` is a constant in each of the two copies of this loop and the next.
-KERNEL_FUNCTION void predict_cells(const Block *block, int j, int k, bool pulled) {
+// The flags are constants in each copy of this loop, as in update_cells().
+KERNEL_FUNCTION void predict_cells(const Block *block, int j, int k, bool pulled, bool walled) {
     const GasStep *step = block->step;
     Scratch *scratch = block->scratch;
     const int *reach = block->reach;
@@ -114,7 +68,9 @@ KERNEL_FUNCTION void predict_cells(const Block *block, int j, int k, bool pulled
             around.below[axis] = gas_load(below[axis], ROW, i);
             around.above[axis] = gas_load(above[axis], ROW, i);
         }
-        Profile profile = predict(gas_load(centre, ROW, i), around, courant, &law);
+        const GasVector cell = gas_load(centre, ROW, i);
+        Profile profile =
+            predict(cell, walled ? mirror_walls(cell, around) : around, courant, &law);
         if (pulled) {
             profile = accelerate(profile, loaded_pull(scratch, i), half_dt);
         }
@@ -127,11 +83,12 @@ KERNEL_FUNCTION void predict_cells(const Block *block, int j, int k, bool pulled
 }
 
 ROW_FUNCTION void predict_row(const Block *block, int j, int k) {
+    const bool walled = block->step->old.walled;
     if (block->step->pulled) {
         load_pull(block, j, k);
-        predict_cells(block, j, k, true);
+        walled ? predict_cells(block, j, k, true, true) : predict_cells(block, j, k, true, false);
     } else {
-        predict_cells(block, j, k, false);
+        walled ? predict_cells(block, j, k, false, true) : predict_cells(block, j, k, false, false);
     }
 }
 
@@ -156,10 +113,11 @@ KERNEL_FUNCTION void flux_row(const Block *block, Row *flux, const double *below
     for (int i = FIRST; i < end; i++) {
         signs |= double_to_bits(below[i]) | double_to_bits(above[i]);
     }
-    for (int i = FIRST; i < end && (int64_t)signs < 0; i++) {
-        if (beside_shock(below[i], above[i])) {
-            gas_store(flux->q, ROW, i,
-                      face_flux(gas_load(below, ROW, i), gas_load(above, ROW, i), axis, &law));
+    for (int i = FIRST; i < end && ((int64_t)signs < 0 || step->old.walled); i++) {
+        if (beside_shock(below[i], above[i]) || beside_wall(below[i], above[i])) {
+            gas_store(
+                flux->q, ROW, i,
+                face_flux_by_walls(gas_load(below, ROW, i), gas_load(above, ROW, i), axis, &law));
         }
     }
     if (axis == 0) {
@@ -169,6 +127,12 @@ KERNEL_FUNCTION void flux_row(const Block *block, Row *flux, const double *below
         for (int i = FIRST; i < end; i++) {
             cross_in_row(step, flux, i, axis, face);
         }
+    }
+}
+
+static void keep_mass_flux(const Block *block, const Row *flux, int axis, int row) {
+    if (block->riders) {
+        memcpy(block->riders->mass[axis][row], flux->q, ROW * sizeof(double));
     }
 }
 
@@ -239,6 +203,9 @@ ROW_FUNCTION void settle_row(const Block *block, int j, int k) {
                 column[tally][i] += outcome.tally[tally];
             }
         }
+        if (block->riders) {
+            block->riders->floored[j - block->box.lower[1]][i] = outcome.tally[TALLY_FLOORED_MASS];
+        }
     }
     if ((k + 1) % step->grid.tile[2] == 0 || k + 1 == block->box.upper[2]) {
         for (int tally = 0; tally < CELL_TALLIES; tally++) {
@@ -273,6 +240,8 @@ ROW_FUNCTION void measure_row(Block *block, int j, int k) {
     for (int i = FIRST; i < end; i++) {
         if (is_physical(next.values[origin + i], thermal[i])) {
             block->fastest = greater(block->fastest, bits_to_double((uint64_t)rates[i]));
+        } else if (gas_is_solid(block->step->old.values[origin + i])) {
+            gas_store(next.values, next.layout.size, origin + i, (GasVector){{0}});
         } else {
             mark_cell(block->step, origin + i, 1);
         }
@@ -314,9 +283,11 @@ static void advance_plane(Block *block, int k) {
         }
         if (own_plane && own_row && reach[0]) {
             flux_row(block, &scratch->flux_x[j & 1], scratch->upper_x.q - 1, 0, box.lower[0]);
+            keep_mass_flux(block, &scratch->flux_x[j & 1], 0, row);
         }
         if (own_plane && row >= 0 && reach[1]) {
             flux_row(block, &scratch->flux_y[j & 1], scratch->upper_y[(j - 1) & 1].q, 1, j);
+            keep_mass_flux(block, &scratch->flux_y[j & 1], 1, row);
         }
         if (own_plane && row >= reach[1]) {
             sum_in_plane(block, j - reach[1]);
@@ -324,16 +295,24 @@ static void advance_plane(Block *block, int k) {
     }
 }
 
+static void *allocate_scratch(size_t bytes) {
+    void *scratch = cpu_backend.allocate(bytes);
+    if (!scratch) {
+        fail_alone("out of host memory for a thread's buffers");
+    }
+    return memset(scratch, 0, bytes);
+}
+
 static void march(const GasStep *step, Box box) {
     static _Thread_local Scratch *scratch;
+    static _Thread_local RiderScratch *riders;
     if (!scratch) {
-        scratch = cpu_backend.allocate(sizeof *scratch);
-        if (!scratch) {
-            fail_alone("out of host memory for a thread's buffers");
-        }
-        memset(scratch, 0, sizeof *scratch);
+        scratch = allocate_scratch(sizeof *scratch);
     }
-    Block block = {step, scratch, box, FIRST + box_extent(box, 0)};
+    if (!riders && step->old.species > 0) {
+        riders = allocate_scratch(sizeof *riders);
+    }
+    Block block = {step, scratch, riders, box, FIRST + box_extent(box, 0)};
     for (int axis = 0; axis < 3; axis++) {
         block.reach[axis] = grid_uses_axis(&step->grid, axis);
     }
@@ -346,6 +325,7 @@ static void march(const GasStep *step, Box box) {
             load_plane(&block, k + 1);
         }
         advance_plane(&block, k);
+        riders_advance_plane(&block, k);
     }
     atomic_raise_magnitude(step->old.fastest, block.fastest);
 }

@@ -1,0 +1,123 @@
+// The species' part of the gas's sweep. In each turn of the march, once the mass fluxes are known,
+// a block takes the species one after another, so its registers and shared memory do not grow with
+// their number. Each costs a barrier, except the first, which shares one with the gas.
+#pragma once
+
+#include "gpu/launch.cuh"
+
+extern "C" {
+#include "gas/riding.h"
+}
+
+template <int THREADS> struct RiderShared {
+    // Fractions on the lower and upper y faces, for even and odd species in turn.
+    double y_faces[2][2][THREADS];
+    double floored[THREADS]; // private to a thread: the mass that a floor gave the cell below
+};
+
+// What a column keeps from turn to turn, in local memory.
+struct RiderMemory {
+    double upper_z[MOST_SPECIES];
+    double partial[MOST_SPECIES]; // from before_last_face()
+};
+
+// One thread's cell in one turn.
+struct RiderTurn {
+    int cell[3];
+    int thread;
+    int64_t index; // in the field
+    bool predicts;
+    bool tallies_x; // the lower x face is this thread's to count
+    bool tallies_y;
+    bool own_column;
+    bool own_plane;
+    bool has_lower_z; // the lower z face belongs to the march
+    bool finishes;    // so does the cell below
+    double mass[3];   // the fluxes through the lower faces
+};
+
+// Loaded well before it is used, to hide the wait.
+struct RiderLoad {
+    Star density;
+    double upper_z;
+    double partial;
+};
+
+// A cell that waits for its y faces.
+struct RiderCell {
+    double old;
+    double x_change;
+    double lower_z;
+    double lower_y; // these two are fractions
+    double upper_y;
+};
+
+static __device__ __forceinline__ RiderLoad rider_load(const GasStep &step, const RiderTurn &turn,
+                                                       const RiderMemory &memory, int which) {
+    const int64_t reach[3] = {reach_along(&step, 0), reach_along(&step, 1), reach_along(&step, 2)};
+    RiderLoad load = {};
+    if (turn.predicts && which < step.old.species) {
+        load.density =
+            star_at(step.old.values + species_offset(&step.old, which) + turn.index, reach);
+        if (turn.has_lower_z) {
+            load.upper_z = memory.upper_z[which];
+        }
+        if (turn.finishes) {
+            load.partial = memory.partial[which];
+        }
+    }
+    return load;
+}
+
+// Predicts the cell, takes its x and z faces, finishes the cell below and posts the y faces.
+template <bool FULL, bool WALLED, int THREADS>
+static __device__ __forceinline__ RiderCell rider_begin(const GasStep &step, const RiderTurn &turn,
+                                                        RiderShared<THREADS> &shared,
+                                                        RiderMemory &memory, int which,
+                                                        const RiderLoad &load, const Star &volume,
+                                                        const double travel[3]) {
+    const Fractions faces = predict_fractions(load.density, volume, travel, WALLED);
+    shared.y_faces[which & 1][0][turn.thread] = faces.lower[1];
+    shared.y_faces[which & 1][1][turn.thread] = faces.upper[1];
+    memory.upper_z[which] = faces.upper[2];
+    const double lower_x =
+        riding_flux(turn.mass[0], __shfl_up_sync(WHOLE_WARP, faces.upper[0], 1), faces.lower[0]);
+    const double lower_z = riding_flux(turn.mass[2], load.upper_z, faces.lower[2]);
+    if (FULL) {
+        tally_riding(&step, which, lower_x, 0, turn.cell[0], turn.tallies_x);
+        tally_riding(&step, which, lower_z, 2, turn.cell[2], turn.own_column && turn.has_lower_z);
+    }
+    if (turn.own_column && turn.finishes) {
+        const int64_t index = turn.index - reach_along(&step, 2);
+        double density = after_last_face(step.courant, load.partial, lower_z);
+        if (FULL && step.limits.density > 0 && shared.floored[turn.thread] > 0) {
+            density += floored_species(&step, index, which, shared.floored[turn.thread], 1);
+        }
+        step.next[species_offset(&step.old, which) + index] = density;
+        if (density < 0) {
+            note_negative(&step, which);
+        }
+    }
+    return {load.density.centre, __shfl_down_sync(WHOLE_WARP, lower_x, 1) - lower_x, lower_z,
+            faces.lower[1], faces.upper[1]};
+}
+
+// After a barrier. `upper_mass` is the mass flux through the upper y face.
+template <bool FULL, int THREADS>
+static __device__ __forceinline__ void
+rider_end(const GasStep &step, const RiderTurn &turn, const RiderShared<THREADS> &shared,
+          RiderMemory &memory, int which, const RiderCell &cell, double upper_mass) {
+    if (FULL ? !turn.tallies_y : !(turn.own_column && turn.own_plane)) {
+        return;
+    }
+    const auto &faces = shared.y_faces[which & 1];
+    const double lower = riding_flux(turn.mass[1], faces[1][turn.thread - WARP], cell.lower_y);
+    if (FULL) {
+        tally_riding(&step, which, lower, 1, turn.cell[1], 1);
+    }
+    if (turn.own_column) {
+        const double upper = riding_flux(upper_mass, cell.upper_y, faces[0][turn.thread + WARP]);
+        memory.partial[which] =
+            before_last_face(step.courant, cell.old, cell.x_change, upper - lower, cell.lower_z);
+    }
+}

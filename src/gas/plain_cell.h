@@ -1,0 +1,109 @@
+// The plain driver's update of the gas in one cell, from the old state alone.
+#pragma once
+
+#include "gas/plain_kernels.h"
+#include "gas/plain_species.h"
+
+KERNEL_FUNCTION GasVector old_primitive(const GasStep *step, int64_t index) {
+    return primitive_of(gas_load(step->old.values, step->old.layout.size, index), &step->old.law);
+}
+
+KERNEL_SUBROUTINE GasVector predicted_face(const GasStep *step, const int cell[3], int axis,
+                                           double side) {
+    const int64_t index = layout_index(&step->old.layout, cell);
+    Neighbours around;
+    UNROLL
+    for (int along = 0; along < 3; along++) {
+        around.below[along] = old_primitive(step, index - reach_along(step, along));
+        around.above[along] = old_primitive(step, index + reach_along(step, along));
+    }
+    const GasVector centre = old_primitive(step, index);
+    Profile profile = predict(centre, mirror_walls(centre, around), step->courant, &step->old.law);
+    if (step->pulled) {
+        profile = accelerate(profile, pull_at(&step->pull, cell), 0.5 * step->dt);
+    }
+    if (axis == 0) {
+        return face_state(profile, 0, side);
+    }
+    return axis == 1 ? face_state(profile, 1, side) : face_state(profile, 2, side);
+}
+
+// Marks for the next round may be appearing meanwhile, and read as none either way.
+KERNEL_FUNCTION bool is_marked(const GasStep *step, int64_t index, int round) {
+    const int mark = step->marks[index];
+    return mark != 0 && mark <= round;
+}
+
+// The flux through the lower (`side` 0) or upper (1) face of a cell, as of a round of mending.
+KERNEL_SUBROUTINE GasVector flux_through(const GasStep *step, const int cell[3], int axis, int side,
+                                         int round, bool *first_order) {
+    int below[3];
+    int above[3];
+    UNROLL
+    for (int along = 0; along < 3; along++) {
+        above[along] = cell[along] + (along == axis ? side : 0);
+        below[along] = above[along] - (along == axis);
+    }
+    const GasLaw *law = &step->old.law;
+    const int64_t lower = layout_index(&step->old.layout, below);
+    const int64_t upper = layout_index(&step->old.layout, above);
+    *first_order = is_marked(step, lower, round) || is_marked(step, upper, round);
+    if (!*first_order) {
+        return face_flux_by_walls(predicted_face(step, below, axis, 1),
+                                  predicted_face(step, above, axis, -1), axis, law);
+    }
+    const GasVector left = old_primitive(step, lower);
+    const GasVector right = old_primitive(step, upper);
+    return turn(rusanov_flux(turn(seen_from(right, left, axis), axis),
+                             turn(seen_from(left, right, axis), axis), law),
+                axis);
+}
+
+// Adds the cell's tallies `times` times. False if it is not physical; then only its faces count.
+// Floors may rescue it only once all its faces are first order.
+KERNEL_SUBROUTINE bool update_cell(const GasStep *step, const int cell[3], int round, int times,
+                                   Outcome *outcome, MassChange *mass) {
+    const MassChange none = {{{0}}};
+    *mass = none;
+    GasVector change[3] = {{{0}}, {{0}}, {{0}}};
+    for (int axis = 0; axis < 3; axis++) {
+        if (grid_uses_axis(&step->grid, axis)) {
+            GasVector flux[2];
+            for (int side = 0; side < 2; side++) {
+                flux[side] =
+                    flux_through(step, cell, axis, side, round, &mass->first_order[axis][side]);
+                flux[side] = cross(step, flux[side], axis, cell[axis] + side, times);
+                mass->flux[axis][side] = flux[side].q[DENSITY];
+            }
+            for (int v = 0; v < GAS_VARIABLES; v++) {
+                change[axis].q[v] = flux[1].q[v] - flux[0].q[v];
+            }
+        }
+    }
+    const int64_t index = layout_index(&step->old.layout, cell);
+    const GasVector old = gas_load(step->old.values, step->old.layout.size, index);
+    GasVector state;
+    for (int v = 0; v < GAS_VARIABLES; v++) {
+        const double in_plane = loss_in_plane(step->courant, change[0].q[v], change[1].q[v]);
+        state.q[v] = after_fluxes(step->courant, old.q[v], in_plane, change[2].q[v]);
+    }
+    *outcome = step->pulled ? outcome_with_pull(old, state, pull_at(&step->pull, cell), step->dt)
+                            : outcome_of(state);
+    const bool last_resort = is_marked(step, index, round) || round == MOST_ROUNDS;
+    if (last_resort && step->pulled && !outcome_is_physical(*outcome)) {
+        *outcome = outcome_with_kick(state, pull_at(&step->pull, cell), step->dt);
+    }
+    if (!outcome_is_physical(*outcome)) {
+        const Outcome rescued = apply_limits(&step->limits, *outcome);
+        if (!last_resort || !outcome_is_physical(rescued) || !isfinite(state.q[ENERGY])) {
+            return false;
+        }
+        *outcome = rescued;
+    }
+    *outcome = settle(step, *outcome);
+    mass->floored = outcome->tally[TALLY_FLOORED_MASS];
+    for (int tally = 0; tally < CELL_TALLIES; tally++) {
+        exact_sum_add(&step->tallies[tally], times * outcome->tally[tally]);
+    }
+    return true;
+}

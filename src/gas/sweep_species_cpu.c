@@ -1,0 +1,165 @@
+// The species' part of the CPU's driver. It follows the gas through each plane of a block, one
+// species at a time.
+#include "gas/riding.h"
+#include "gas/sweep_cpu.h"
+
+void riders_load_plane(const Block *block, int k) {
+    const int rows = GAS_GHOSTS * block->reach[1];
+    const int end = block->end + GAS_GHOSTS * block->reach[0];
+    for (int j = block->box.lower[1] - rows; j < block->box.upper[1] + rows; j++) {
+        const double *density = primitive_row(block, j, k)->q;
+        double *volume = block->riders->volume[k & 3][j - block->box.lower[1] + GAS_GHOSTS];
+        INDEPENDENT
+        for (int i = FIRST - GAS_GHOSTS * block->reach[0]; i < end; i++) {
+            volume[i] = reciprocal(density[i]);
+        }
+    }
+}
+
+static const double *old_row(const Block *block, int which, int j, int k) {
+    const GasField *old = &block->step->old;
+    return old->values + species_offset(old, which) + row_origin(block, j, k);
+}
+
+ROW_FUNCTION void predict_fraction_row(const Block *block, int which, int j, int k) {
+    const GasStep *step = block->step;
+    RiderScratch *riders = block->riders;
+    const int *reach = block->reach;
+    const int row = j - block->box.lower[1] + GAS_GHOSTS;
+    const double *centre = riders->volume[k & 3][row];
+    const double *below[3] = {centre - reach[0], riders->volume[k & 3][row - reach[1]],
+                              riders->volume[(k - reach[2]) & 3][row]};
+    const double *above[3] = {centre + reach[0], riders->volume[k & 3][row + reach[1]],
+                              riders->volume[(k + reach[2]) & 3][row]};
+    const double *density = old_row(block, which, j, k);
+    const double *primitive = primitive_row(block, j, k)->q;
+    const int64_t strides[3] = {reach_along(step, 0), reach_along(step, 1), reach_along(step, 2)};
+    const double courant[3] = {step->courant[0], step->courant[1], step->courant[2]};
+    FractionRow *faces = &riders->faces[j & 3];
+    const int end = block->end + reach[0];
+    INDEPENDENT
+    for (int i = FIRST - reach[0]; i < end; i++) {
+        Star volume = {centre[i]};
+        double travel[3];
+        UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            volume.below[axis] = below[axis][i];
+            volume.above[axis] = above[axis][i];
+            travel[axis] = courant[axis] * primitive[(VELOCITY + axis) * ROW + i];
+        }
+        const Fractions found =
+            predict_fractions(star_at(density + i, strides), volume, travel, true);
+        UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            faces->lower[axis][i] = found.lower[axis];
+            faces->upper[axis][i] = found.upper[axis];
+        }
+    }
+}
+
+// Tallies a row of faces along y or z, if they are open.
+static void tally_row(const Block *block, int which, const double *mass, const double *below,
+                      const double *above, int axis, int face) {
+    for (int i = FIRST; i < block->end && is_open_face(block->step, axis, face); i++) {
+        tally_riding(block->step, which, riding_flux(mass[i], below[i], above[i]), axis, face, 1);
+    }
+}
+
+// Takes a row of plane k - 1 through its last face.
+ROW_FUNCTION void finish_species_row(const Block *block, int which, int j, int k) {
+    const GasStep *step = block->step;
+    const int row = j - block->box.lower[1];
+    const RiderRow *kept = &block->riders->kept[which][row];
+    const double *mass = block->scratch->flux_z[k & 1][row].q;
+    const double *lower = block->riders->faces[j & 3].lower[2];
+    const double *floored = block->riders->floored[row];
+    const int64_t origin = row_origin(block, j, k - 1);
+    double *next = step->next + species_offset(&step->old, which) + origin;
+    const double courant[3] = {0, 0, step->courant[2]};
+    const int end = block->end;
+    INDEPENDENT
+    for (int i = FIRST; i < end; i++) {
+        next[i] = after_last_face(courant, kept->partial[i],
+                                  riding_flux(mass[i], kept->upper_z[i], lower[i]));
+    }
+    for (int i = FIRST; i < end && step->limits.density > 0; i++) {
+        if (floored[i] > 0) {
+            next[i] += floored_species(step, origin + i, which, floored[i], 1);
+        }
+    }
+    uint64_t signs = 0;
+    for (int i = FIRST; i < end; i++) {
+        signs |= double_to_bits(next[i]);
+    }
+    if ((int64_t)signs < 0) {
+        note_negative(step, which);
+    }
+}
+
+// Takes a row of plane k through its other five faces. An unused axis has no mass flux.
+ROW_FUNCTION void begin_species_row(const Block *block, int which, int j, int k) {
+    const GasStep *step = block->step;
+    RiderScratch *riders = block->riders;
+    const Box box = block->box;
+    const int row = j - box.lower[1];
+    RiderRow *kept = &riders->kept[which][row];
+    const FractionRow *own = &riders->faces[j & 3];
+    const double *south = riders->faces[(j - 1) & 3].upper[1];
+    const double *north = riders->faces[(j + 1) & 3].lower[1];
+    const double *mass_x = riders->mass[0][row];
+    const double *mass_y[2] = {riders->mass[1][row], riders->mass[1][row + 1]};
+    const double *mass_z = block->scratch->flux_z[k & 1][row].q;
+    const double *old = old_row(block, which, j, k);
+    const double courant[3] = {step->courant[0], step->courant[1], step->courant[2]};
+    const int end = block->end;
+    INDEPENDENT
+    for (int i = FIRST; i < end; i++) {
+        const double x_change = riding_flux(mass_x[i + 1], own->upper[0][i], own->lower[0][i + 1]) -
+                                riding_flux(mass_x[i], own->upper[0][i - 1], own->lower[0][i]);
+        const double y_change = riding_flux(mass_y[1][i], own->upper[1][i], north[i]) -
+                                riding_flux(mass_y[0][i], south[i], own->lower[1][i]);
+        const double lower_z = riding_flux(mass_z[i], kept->upper_z[i], own->lower[2][i]);
+        kept->partial[i] = before_last_face(courant, old[i], x_change, y_change, lower_z);
+    }
+    for (int i = FIRST; i <= end; i += end - FIRST) {
+        tally_riding(step, which, riding_flux(mass_x[i], own->upper[0][i - 1], own->lower[0][i]), 0,
+                     box.lower[0] + i - FIRST, 1);
+    }
+    tally_row(block, which, mass_y[0], south, own->lower[1], 1, j);
+    if (j + 1 == box.upper[1]) {
+        tally_row(block, which, mass_y[1], own->upper[1], north, 1, j + 1);
+    }
+}
+
+static void ride_row(const Block *block, int which, int j, int k) {
+    const int row = j - block->box.lower[1];
+    RiderRow *kept = &block->riders->kept[which][row];
+    const FractionRow *own = &block->riders->faces[j & 3];
+    if (k >= block->box.lower[2]) {
+        tally_row(block, which, block->scratch->flux_z[k & 1][row].q, kept->upper_z, own->lower[2],
+                  2, k);
+    }
+    if (k > block->box.lower[2]) {
+        finish_species_row(block, which, j, k);
+    }
+    if (k >= block->box.lower[2] && k < block->box.upper[2]) {
+        begin_species_row(block, which, j, k);
+    }
+    memcpy(kept->upper_z, own->upper[2], sizeof kept->upper_z);
+}
+
+void riders_advance_plane(const Block *block, int k) {
+    const Box box = block->box;
+    const bool own_plane = k >= box.lower[2] && k < box.upper[2];
+    const int rim = own_plane ? block->reach[1] : 0;
+    for (int which = 0; which < block->step->old.species; which++) {
+        for (int j = box.lower[1] - rim; j < box.upper[1] + rim; j++) {
+            if (own_plane || block->reach[2]) {
+                predict_fraction_row(block, which, j, k);
+            }
+            if (j - rim >= box.lower[1]) {
+                ride_row(block, which, j - rim, k);
+            }
+        }
+    }
+}
