@@ -9,12 +9,46 @@ typedef struct {
     int cell[3];
     int way[3];
     double reach[3]; // the neighbour's weight
+    unsigned solid;  // a bit for each corner that holds no gas
+    double scale;    // gives their weight to the others; 0 if there are none
 } Cloud;
+
+// A corner of weight zero may lie outside the arrays.
+KERNEL_FUNCTION double corner_weight(const Cloud *cloud, int corner, int cell[3]) {
+    double weight = cloud->solid >> corner & 1 ? 0 : cloud->scale;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const bool beside = corner >> axis & 1;
+        cell[axis] = cloud->cell[axis] + (beside ? cloud->way[axis] : 0);
+        weight *= beside ? cloud->reach[axis] : 1 - cloud->reach[axis];
+    }
+    return weight;
+}
+
+KERNEL_FUNCTION Cloud clear_of_solids(const GasField *gas, Cloud cloud) {
+    double open = 0;
+    UNROLL
+    for (int corner = 0; corner < CORNERS; corner++) {
+        int cell[3];
+        const double weight = corner_weight(&cloud, corner, cell);
+        if (weight > 0 && gas_is_solid(gas->values[layout_index(&gas->layout, cell)])) {
+            cloud.solid |= 1U << corner;
+        } else {
+            open += weight;
+        }
+    }
+    if (cloud.solid) {
+        cloud.scale = open > 0 ? 1 / open : 0;
+    }
+    return cloud;
+}
 
 // At a face that is not periodic the edge cell takes the whole weight, so nothing falls outside.
 KERNEL_FUNCTION Cloud cloud_of(const GrainPass *pass, int64_t slot) {
     const Grid *grid = &pass->coupling.grid;
     Cloud cloud;
+    cloud.solid = 0;
+    cloud.scale = 1;
     double offset[3];
     particle_place(&pass->view, slot, cloud.cell, offset);
     UNROLL
@@ -25,19 +59,7 @@ KERNEL_FUNCTION Cloud cloud_of(const GrainPass *pass, int64_t slot) {
             grid_uses_axis(grid, axis) && neighbour >= 0 && neighbour < grid->cells[axis];
         cloud.reach[axis] = exists ? fabs(offset[axis]) : 0;
     }
-    return cloud;
-}
-
-// A corner of weight zero may lie outside the arrays.
-KERNEL_FUNCTION double corner_weight(const Cloud *cloud, int corner, int cell[3]) {
-    double weight = 1;
-    UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        const bool beside = corner >> axis & 1;
-        cell[axis] = cloud->cell[axis] + (beside ? cloud->way[axis] : 0);
-        weight *= beside ? cloud->reach[axis] : 1 - cloud->reach[axis];
-    }
-    return weight;
+    return pass->coupling.gas.walled ? clear_of_solids(&pass->coupling.gas, cloud) : cloud;
 }
 
 // What the whole kick has already added to the velocity.
@@ -73,6 +95,9 @@ KERNEL_FUNCTION GasVector gas_in(const GasField *gas, const int cell[3]) {
 }
 
 KERNEL_FUNCTION double k_of(const GrainPass *pass, int64_t slot, const Cloud *cloud) {
+    if (cloud->scale == 0) {
+        return 0;
+    }
     if (pass->law.kind == LAW_STOPPING_TIME) {
         return pass->dt / pass->law.stopping_time;
     }

@@ -4,6 +4,7 @@
 #include "core/exact_sum.h"
 #include "feedback/event.h"
 #include "gas/state.h"
+#include "species/field.h"
 
 // Where events go off: the brick, or a private copy of some cells from anywhere in the grid.
 typedef struct {
@@ -13,12 +14,13 @@ typedef struct {
     const int64_t *copied; // the copy's cell numbers, rising, gas.layout.size of them; else NULL
     int rank;
     ExactSum *tallies;
+    double yields[MOST_SPECIES]; // each species' share of the ejecta
+    ExactSum *species_tallies;
 } Blast;
 
 enum { CELL_IGNORED = -1 };
 
-// The index in `gas` of the cell at an offset from the event's.
-KERNEL_FUNCTION int64_t blast_index(const Blast *blast, const Event *event, const int offset[3]) {
+KERNEL_FUNCTION int64_t find_cell(const Blast *blast, const Event *event, const int offset[3]) {
     int cell[3] = {event->cell[0] + offset[0], event->cell[1] + offset[1],
                    event->cell[2] + offset[2]};
     if (blast->rules.edge == EDGE_IGNORE && !box_contains(blast->grid.brick, cell)) {
@@ -39,6 +41,14 @@ KERNEL_FUNCTION int64_t blast_index(const Blast *blast, const Event *event, cons
         }
     }
     return low;
+}
+
+// The index in `gas` of the cell at an offset from the event's. A solid cell is ignored.
+KERNEL_FUNCTION int64_t blast_index(const Blast *blast, const Event *event, const int offset[3]) {
+    const int64_t index = find_cell(blast, event, offset);
+    const bool solid =
+        blast->gas.walled && index != CELL_IGNORED && gas_is_solid(blast->gas.values[index]);
+    return solid ? (int64_t)CELL_IGNORED : index;
 }
 
 KERNEL_FUNCTION void blast_tally(const Blast *blast, const Event *event, int tally, double amount) {
@@ -67,6 +77,10 @@ KERNEL_FUNCTION void blast_write(const Blast *blast, int64_t index, GasVector st
         state.q[v] += gain.q[v];
     }
     gas_store(blast->gas.values, blast->gas.layout.size, index, state);
+    for (int which = 0; which < blast->gas.species; which++) {
+        blast->gas.values[species_offset(&blast->gas, which) + index] +=
+            blast->yields[which] * gain.q[DENSITY];
+    }
     after->fastest =
         greater(signal_rate(state, thermal_energy(state), &blast->gas.law), after->fastest);
 }
@@ -178,6 +192,22 @@ KERNEL_FUNCTION double mixing_heat(const Surroundings *gas) {
     return heat / gas->count;
 }
 
+// Species are evened out with the density that carries them.
+KERNEL_FUNCTION void even_species(const Blast *blast, const Surroundings *gas) {
+    for (int which = 0; which < blast->gas.species; which++) {
+        double *density = blast->gas.values + species_offset(&blast->gas, which);
+        double sum = 0;
+        for (int cell = 0; cell < NEAR_CELLS; cell++) {
+            sum += gas->present[cell] ? density[gas->index[cell]] : 0;
+        }
+        for (int cell = 0; cell < NEAR_CELLS; cell++) {
+            if (gas->present[cell]) {
+                density[gas->index[cell]] = sum / gas->count;
+            }
+        }
+    }
+}
+
 // Pushing by p costs linear * p + square * p^2.
 typedef struct {
     double linear;
@@ -218,6 +248,7 @@ KERNEL_FUNCTION double momentum_blast(const Blast *blast, const Event *event,
     const double push = lesser(wanted, affordable);
     const double heat = greater(energy - push * (cost.linear + push * cost.square), 0) * volume;
 
+    even_species(blast, gas);
     const double evened_energy = kinetic_energy(gas->mean) + mixing_heat(gas);
     for (int cell = 0; cell < NEAR_CELLS; cell++) {
         const Share *share = &stencil->cells[cell];
@@ -255,8 +286,14 @@ KERNEL_SUBROUTINE void event_fire(const Blast *blast, Event *event) {
         near_stencil(rules->momentum_stencil, event->fraction, &stencil);
         survey(blast, event, &stencil, &gas);
         const double hydrogen = gas.mean.q[DENSITY] * rules->hydrogen_per_density;
-        event->resolved = rules->model == MODEL_HYBRID && is_resolved(blast, event, hydrogen);
-        if (!event->resolved) {
+        const bool buried = gas.count == 0;
+        event->resolved =
+            !buried && rules->model == MODEL_HYBRID && is_resolved(blast, event, hydrogen);
+        if (buried) {
+            const double energy = event->supernovae * rules->energy;
+            blast_write(blast, CELL_IGNORED, gas.mean, ejecta_share(blast, event, 1, energy),
+                        &after);
+        } else if (!event->resolved) {
             blast_tally(blast, event, INJECTED_MOMENTUM,
                         momentum_blast(blast, event, &stencil, &gas, hydrogen, &after));
         }
@@ -277,4 +314,8 @@ KERNEL_SUBROUTINE void event_fire(const Blast *blast, Event *event) {
                 event->supernovae * rules->energy + kinetic - after.ignored_energy * volume);
     blast_tally(blast, event, IGNORED_MASS, after.ignored_mass * volume);
     blast_tally(blast, event, IGNORED_ENERGY, after.ignored_energy * volume);
+    for (int which = 0; which < blast->gas.species && event->rank == blast->rank; which++) {
+        exact_sum_add(species_tally(blast->species_tallies, which, SPECIES_INJECTED),
+                      blast->yields[which] * (event->ejecta_mass / volume - after.ignored_mass));
+    }
 }

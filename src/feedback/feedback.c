@@ -8,6 +8,7 @@
 #include "input/input.h"
 #include "mpi/ranks.h"
 #include "particles/named.h"
+#include "species/species.h"
 
 #include <stdlib.h>
 
@@ -37,7 +38,7 @@ static const Key feedback_keys[] = {
      .help = "of one supernova; by default 10 Msun"},
     {"log", KEY_BOOLEAN, .fallback = "false", .help = "write each event to NAME.feedback.jsonl"},
     {"winds", KEY_PLANNED},
-    {"enriches", KEY_PLANNED},
+    {"enriches", KEY_NAMED, .help = "for each species named, its share of the ejecta's mass"},
     {0},
 };
 
@@ -56,6 +57,7 @@ struct Feedback {
     int initial_mass;
     EventRules rules;
     Rate rate;
+    double yields[MOST_SPECIES];
     double last_start;
     bool logged;
     EventLog *log;
@@ -94,11 +96,13 @@ static Event *draw_events(Feedback *feedback, EventCounts *counts) {
 void feedback_explode(Feedback *feedback) {
     EventCounts counts;
     Event *events = draw_events(feedback, &counts);
-    const Blast blast = {.rules = feedback->rules,
-                         .grid = feedback->world->grid,
-                         .gas = gas_field(feedback->gas),
-                         .rank = ranks_self(),
-                         .tallies = feedback->tallies};
+    Blast blast = {.rules = feedback->rules,
+                   .grid = feedback->world->grid,
+                   .gas = gas_field(feedback->gas),
+                   .rank = ranks_self(),
+                   .tallies = feedback->tallies,
+                   .species_tallies = gas_species(feedback->gas).tallies};
+    memcpy(blast.yields, feedback->yields, sizeof blast.yields);
     if (ranks_any(counts.straddling > 0)) {
         events_fire_shared(&feedback->workspace, &blast, events, counts.events);
     }
@@ -144,6 +148,18 @@ static EventRules read_rules(const Input *section, const Units *units) {
         .shell_radius = 22.6 * CGS_PARSEC / units->length,
         .shell_momentum = 2.8e5 * CGS_SOLAR_MASS * 1e5 / unit_momentum,
     };
+}
+
+static void read_yields(const World *world, const Input *enriches, double yields[MOST_SPECIES]) {
+    for (int i = 0; i < input_count(enriches); i++) {
+        const Input *entry = input_item(enriches, i);
+        double share;
+        const int which = species_read_number(world_find(world, &species_module), entry, &share);
+        if (share < 0 || share > 1) {
+            input_fail(entry, "is a share of the ejecta's mass, from 0 to 1, not %.15g", share);
+        }
+        yields[which] = share;
+    }
 }
 
 static void check_grid(const World *world, const Input *section, const EventRules *rules) {
@@ -192,6 +208,7 @@ static void *feedback_create(World *world, const Input *section) {
                            .rate = rate_create(input_get(section, "rate"), &world->units),
                            .last_start = -INFINITY,
                            .logged = input_boolean(input_get(section, "log"))};
+    read_yields(world, input_get(section, "enriches"), feedback->yields);
     feedback->birth_time =
         particle_set_add_column(stars, (ColumnRequest){"birth_time", {.time = 1}, 1});
     feedback->initial_mass =

@@ -72,13 +72,13 @@ KERNEL_FUNCTION void copy_cell(const CellCopy *args, int64_t item) {
     box_cell(grid_box(&args->copy.grid), args->copy.copied[item], cell);
     const bool own = box_contains(args->copy.grid.brick, cell);
     const int64_t index = layout_index(&brick->layout, cell);
-    if (!args->back) {
-        const GasVector none = {{0, 0, 0, 0, 0}};
-        gas_store(copy->values, copy->layout.size, item,
-                  own ? gas_load(brick->values, brick->layout.size, index) : none);
-    } else if (own) {
-        gas_store(brick->values, brick->layout.size, index,
-                  gas_load(copy->values, copy->layout.size, item));
+    for (int v = 0; v < GAS_VARIABLES + brick->species; v++) {
+        double *copied = &copy->values[v * copy->layout.size + item];
+        if (!args->back) {
+            *copied = own ? brick->values[v * brick->layout.size + index] : 0;
+        } else if (own) {
+            brick->values[v * brick->layout.size + index] = *copied;
+        }
     }
 }
 ITEM_KERNEL(events_copy_cells, CellCopy, copy_cell)

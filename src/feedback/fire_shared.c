@@ -105,14 +105,15 @@ static CellCopy copy_cells(FireWorkspace *workspace, const Blast *blast, Records
     CellCopy args = {*blast, blast->gas};
     args.copy.copied = copied;
     args.copy.gas.layout = (Layout){.size = cells.count};
-    args.copy.gas.values = device_reserve(&workspace->copy, cells.count, sizeof(GasVector));
+    const int64_t words = cells.count * (GAS_VARIABLES + blast->gas.species);
+    args.copy.gas.values = device_reserve(&workspace->copy, words, sizeof(double));
     events_copy_cells(cells.count, &args);
 
     // One rank has each cell's bits and the others zero, so an integer sum hands them to all.
-    int64_t *bits = host_allocate(cells.count, sizeof(GasVector));
-    device_download(bits, args.copy.gas.values, cells.count, sizeof(GasVector));
-    ranks_sum(bits, cells.count * GAS_VARIABLES);
-    device_upload(args.copy.gas.values, bits, cells.count, sizeof(GasVector));
+    int64_t *bits = host_allocate(words, sizeof(double));
+    device_download(bits, args.copy.gas.values, words, sizeof(double));
+    ranks_sum(bits, words);
+    device_upload(args.copy.gas.values, bits, words, sizeof(double));
     free(bits);
     return args;
 }

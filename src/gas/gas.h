@@ -19,6 +19,13 @@ Box gas_stored_cells(const Grid *grid, Box brick);
 void gas_carry_species(Gas *gas, int count);
 SpeciesField gas_species(const Gas *gas);
 
+// Whether there is a gas.file, with this field. One of the wrong shape ends the run. Collective.
+bool gas_file_holds(const Gas *gas, const GridProduct *field);
+
+// Reads the brick's part of it, in the run's units, into an array laid out as the gas's.
+// Collective.
+void gas_file_load(const Gas *gas, const GridProduct *field, double *array);
+
 // The acceleration for the steps to come. Its arrays stay the caller's.
 void gas_set_pull(Gas *gas, GasPull pull);
 

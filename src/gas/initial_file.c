@@ -16,12 +16,12 @@ typedef struct {
     int heat; // PRESSURE or TEMPERATURE
 } GasFile;
 
-static int quantity_of(const GasFile *file, int variable) {
-    return variable == PRESSURE ? file->heat : variable;
+static const GridProduct *quantity_of(const GasFile *file, int variable) {
+    return &gas_quantities[variable == PRESSURE ? file->heat : variable];
 }
 
-static char *dataset_of(int quantity) {
-    return text_format("%s/%s", gas_quantities[quantity].group, gas_quantities[quantity].name);
+static char *dataset_of(const GridProduct *quantity) {
+    return text_format("%s/%s", quantity->group, quantity->name);
 }
 
 static void check_grid(const GasFile *file, const Grid *grid) {
@@ -50,7 +50,7 @@ static void check_grid(const GasFile *file, const Grid *grid) {
     }
 }
 
-static void check_field(const GasFile *file, const Grid *grid, int quantity) {
+static void check_field(const GasFile *file, const Grid *grid, const GridProduct *quantity) {
     char *dataset = dataset_of(quantity);
     if (!hdf5_has(file->reader, dataset)) {
         hdf5_complain(file->reader, "it has no %s, which output.snapshots.fields may have left out",
@@ -110,34 +110,57 @@ void gas_file_check(const World *world, const Input *section) {
     }
 }
 
-int gas_file_read(const Gas *gas) {
-    const GasFile file = open_file(gas->world, gas->section);
-    const Layout *layout = &gas->step.old.layout;
+static void read_field(const Gas *gas, const GasFile *file, const GridProduct *quantity,
+                       double *array) {
     const int64_t capacity = slab_capacity(gas->world);
     const Slabs slabs = slabs_cut(gas->world->grid.brick, capacity);
     double *values = host_allocate(capacity, sizeof *values);
     double *on_device = device_allocate(capacity, sizeof *on_device);
-    for (int v = 0; v < GAS_VARIABLES; v++) {
-        const int quantity = quantity_of(&file, v);
-        char *dataset = dataset_of(quantity);
-        GasInsert insert = {.values = on_device,
-                            .scale = units_scale(&file.scale, gas_quantities[quantity].dimensions),
-                            .variable = gas->step.next + v * layout->size,
-                            .variable_layout = *layout};
-        for (int64_t slab = 0; slab < slabs_count(&slabs); slab++) {
-            const Box box = slabs_box(&slabs, slab);
-            const int64_t start[] = {box.lower[2], box.lower[1], box.lower[0]};
-            const Hdf5Shape block = {3,
-                                     {box_extent(box, 2), box_extent(box, 1), box_extent(box, 0)}};
-            hdf5_read_block(file.reader, dataset, HDF5_DOUBLE, start, block, values);
-            device_upload(on_device, values, box_volume(box), sizeof *values);
-            insert.layout = box_layout(box);
-            gas_insert(box, &insert);
-        }
-        free(dataset);
+    char *dataset = dataset_of(quantity);
+    GasInsert insert = {.values = on_device,
+                        .scale = units_scale(&file->scale, quantity->dimensions),
+                        .variable_layout = gas->step.old.layout};
+    insert.variable = array;
+    for (int64_t slab = 0; slab < slabs_count(&slabs); slab++) {
+        const Box box = slabs_box(&slabs, slab);
+        const int64_t start[] = {box.lower[2], box.lower[1], box.lower[0]};
+        hdf5_read_block(file->reader, dataset, HDF5_DOUBLE, start, hdf5_box_shape(box), values);
+        device_upload(on_device, values, box_volume(box), sizeof *values);
+        insert.layout = box_layout(box);
+        gas_insert(box, &insert);
     }
+    free(dataset);
     device_release(on_device);
     free(values);
+}
+
+int gas_file_read(const Gas *gas) {
+    const GasFile file = open_file(gas->world, gas->section);
+    for (int v = 0; v < GAS_VARIABLES; v++) {
+        read_field(gas, &file, quantity_of(&file, v),
+                   gas->step.next + v * gas->step.old.layout.size);
+    }
     close_file(&file);
     return file.heat;
+}
+
+bool gas_file_holds(const Gas *gas, const GridProduct *field) {
+    if (!input_get(gas->section, "file")) {
+        return false;
+    }
+    const GasFile file = open_file(gas->world, gas->section);
+    char *dataset = dataset_of(field);
+    const bool held = hdf5_has(file.reader, dataset);
+    if (held) {
+        check_field(&file, &gas->world->grid, field);
+    }
+    free(dataset);
+    close_file(&file);
+    return held;
+}
+
+void gas_file_load(const Gas *gas, const GridProduct *field, double *array) {
+    const GasFile file = open_file(gas->world, gas->section);
+    read_field(gas, &file, field, array);
+    close_file(&file);
 }

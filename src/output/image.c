@@ -48,6 +48,19 @@ static char *slice_text(const World *world, const Image *image) {
     return text;
 }
 
+// Pixels that are solid throughout have no value, so that they stand out and leave the scale alone.
+static void blank_solids(const World *world, const Image *image, Box region, Reading *reading) {
+    const GridProduct *solid = field_find(&world->catalog, "solid");
+    if (!solid || solid == image->field) {
+        return;
+    }
+    double *shares = plane_mean(world, &reading->plane, region, solid, NULL);
+    for (int64_t pixel = 0; pixel < plane_pixels(&reading->plane); pixel++) {
+        reading->values[pixel] = shares[pixel] == 1 ? NAN : reading->values[pixel];
+    }
+    free(shares);
+}
+
 static void take_slice(const World *world, const Image *image, Reading *reading) {
     const Grid *grid = &world->grid;
     const int axis = image->axis;
@@ -56,6 +69,7 @@ static void take_slice(const World *world, const Image *image, Reading *reading)
     layer.lower[axis] = (int)lesser(place * grid->cells[axis], grid->cells[axis] - 1);
     layer.upper[axis] = layer.lower[axis] + 1;
     reading->values = plane_mean(world, &reading->plane, layer, image->field, NULL);
+    blank_solids(world, image, layer, reading);
     reading->method = slice_text(world, image);
 }
 
@@ -63,9 +77,11 @@ static void take_slice(const World *world, const Image *image, Reading *reading)
 static void take_projection(const World *world, const Image *image, Reading *reading) {
     const Dimensions of = image->field->dimensions;
     const bool adds = of.length == -3 && of.time == 0;
-    const GridProduct *weight = adds ? NULL : field_find(&world->catalog, "density");
+    const bool mask = image->field == field_find(&world->catalog, "solid");
+    const GridProduct *weight = adds || mask ? NULL : field_find(&world->catalog, "density");
     reading->values =
         plane_mean(world, &reading->plane, grid_box(&world->grid), image->field, weight);
+    blank_solids(world, image, grid_box(&world->grid), reading);
     if (adds) {
         for (int64_t pixel = 0; pixel < plane_pixels(&reading->plane); pixel++) {
             reading->values[pixel] *= box_length(&world->grid, image->axis);

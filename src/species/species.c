@@ -7,6 +7,7 @@
 #include "core/memory.h"
 #include "gas/gas.h"
 #include "input/input.h"
+#include "input/value.h"
 #include "mpi/halo.h"
 #include "mpi/ranks.h"
 #include "solid/solid.h"
@@ -47,6 +48,7 @@ struct Species {
     const Input *section;
     Gas *gas; // which then owns the arrays; or NULL
     SpeciesField field;
+    bool in_file[MOST_SPECIES]; // gas.file holds it
     Halo *halo;
     ExactSum *totals;
     char *column_names[MOST_SPECIES * LENGTH_OF(columns)];
@@ -79,6 +81,16 @@ char *species_advice(const Species *species, const char *name) {
     }
     return species ? suggest_ending(name, names, species_count(species))
                    : text_format("; declare it in the section `species`");
+}
+
+int species_read_number(const Species *species, const Input *entry, double *number) {
+    const int which = species_find(species, input_name(entry));
+    if (which < 0) {
+        node_fail_at(entry, entry->name_place, "unknown species \"%s\"%s", input_name(entry),
+                     species_advice(species, input_name(entry)));
+    }
+    *number = value_in_scope(entry, entry->document->scope);
+    return which;
 }
 
 SpeciesField species_field(const Species *species) {
@@ -140,14 +152,18 @@ static void measure(void *owner, double *values) {
     }
 }
 
+static GridProduct product_of(Species *species, int which) {
+    const Dimensions dimensions = {.length = -3, .mass = species->gas != NULL};
+    return (GridProduct){"species", species_name(species, which), dimensions, fill_density, species,
+                         which};
+}
+
 static void offer_products(Species *species) {
     Catalog *catalog = &species->world->catalog;
-    const Dimensions dimensions = {.length = -3, .mass = species->gas != NULL};
     int named = 0;
     for (int which = 0; which < species->field.count; which++) {
         const char *name = species_name(species, which);
-        catalog_add_field(catalog,
-                          (GridProduct){"species", name, dimensions, fill_density, species, which});
+        catalog_add_field(catalog, product_of(species, which));
         for (int column = 0; column <= tallies_shown(species); column++) {
             species->column_names[named++] = text_format("%s_%s", name, columns[column]);
         }
@@ -175,6 +191,26 @@ static void check_species(const Input *entry, bool has_gas) {
     }
 }
 
+// `fraction` or `density`, or NULL.
+static const Input *initial_formula(const Species *species, int which) {
+    const Input *fraction = input_get(species_input(species, which), "fraction");
+    return fraction ? fraction : input_get(species_input(species, which), "density");
+}
+
+// As for the gas, formulas then set only what lies beyond inflow faces.
+static void look_in_file(Species *species, int which) {
+    const GridProduct product = product_of(species, which);
+    const Input *formula = initial_formula(species, which);
+    species->in_file[which] = gas_file_holds(species->gas, &product);
+    if (species->in_file[which] && formula &&
+        !grid_has_boundary(&species->world->grid, BOUNDARY_INFLOW)) {
+        input_fail(formula,
+                   "would have no effect, since gas.file holds %s and no face is inflow; remove "
+                   "it, or rename the species to start it afresh",
+                   product.name);
+    }
+}
+
 static void *species_create(World *world, const Input *section) {
     const Input *domain = input_get(world->input, "domain");
     if (!input_get(domain, "cells")) {
@@ -192,6 +228,9 @@ static void *species_create(World *world, const Input *section) {
     species->field.layout = box_layout(grid_widen(&world->grid, world->grid.brick, SPECIES_GHOSTS));
     for (int which = 0; which < count; which++) {
         check_species(species_input(species, which), species->gas != NULL);
+        if (species->gas) {
+            look_in_file(species, which);
+        }
     }
     if (species->gas) {
         gas_carry_species(species->gas, count);
@@ -209,17 +248,22 @@ static int64_t species_memory_needed(const void *self) {
            halo_memory_needed(&world->grid, &world->decomposition, halo_shape(species));
 }
 
-static void set_initial_density(const Species *species, int which) {
+static void set_initial_density(Species *species, int which) {
     const Grid *grid = &species->world->grid;
     const Input *fraction = input_get(species_input(species, which), "fraction");
-    const Input *node = fraction ? fraction : input_get(species_input(species, which), "density");
+    const Input *node = initial_formula(species, which);
     const SpeciesStart start = {.field = species_field(species),
                                 .which = which,
                                 .grid = *grid,
                                 .solid = solid_mask(species->world),
                                 .formula = input_field(node),
                                 .gas_density = fraction ? gas_field(species->gas).values : NULL,
+                                .loaded = species->in_file[which],
                                 .fault = device_allocate_zeroed(1, sizeof(uint64_t))};
+    if (start.loaded) {
+        const GridProduct product = product_of(species, which);
+        gas_file_load(species->gas, &product, start.field.values + which * start.field.layout.size);
+    }
     species_initialise(start.field.layout.box, &start);
     uint64_t fault;
     device_download(&fault, start.fault, 1, sizeof fault);
@@ -228,9 +272,11 @@ static void set_initial_density(const Species *species, int which) {
     if (fault) {
         int cell[3];
         box_cell(numbering_with_ghosts(grid).box, (int64_t)~fault, cell);
-        input_fail(node, "is negative or not a finite number in %s%s",
-                   grid_describe_cell(grid, cell),
-                   box_contains(grid_box(grid), cell) ? "" : ", beyond an inflow face");
+        const bool inside = box_contains(grid_box(grid), cell);
+        const bool from_file = inside && start.loaded;
+        input_fail(from_file ? species_input(species, which) : node,
+                   "%sis negative or not a finite number in %s%s", from_file ? "in gas.file, " : "",
+                   grid_describe_cell(grid, cell), inside ? "" : ", beyond an inflow face");
     }
 }
 

@@ -19,6 +19,10 @@ int species_find(const Species *species, const char *name);
 // The end of a message about a name that is no species. `species` may be NULL.
 char *species_advice(const Species *species, const char *name);
 
+// Reads an entry of a map from species to numbers, and returns the species' place. An unknown name
+// ends the run. `species` may be NULL.
+int species_read_number(const Species *species, const Input *entry, double *number);
+
 // Its arrays are there once the module has started, and hold until the next gas_advance or
 // species_swap. Its ghost cells are not current.
 SpeciesField species_field(const Species *species);

@@ -28,3 +28,14 @@ def budget_errors(history):
 
 def assert_budgets_close(run, tolerance=1e-12):
     assert max(budget_errors(run.history)) < tolerance
+
+
+def assert_species_budgets_close(run, tolerance=1e-12):
+    """For species that only ride on the gas."""
+    history = run.history
+    names = [name[: -len("_total")] for name in history.dtype.names if name.endswith("_total")]
+    assert names
+    for name in names:
+        total = history[f"{name}_total"]
+        gained = history[f"{name}_injected"] + history[f"{name}_floored"] - history[f"{name}_left"]
+        assert np.abs(total - total[0] - gained).max() <= tolerance * total.max(), name
