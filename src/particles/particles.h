@@ -32,6 +32,14 @@ typedef struct {
 // starts as the input sets it (`birth_time`), else at zero.
 int particle_set_add_column(ParticleSet *set, ColumnRequest request);
 
+// Adds a column to snapshots that takes no memory between them. `derive` writes it to host memory
+// as particle_set_gather would.
+typedef void (*DeriveColumn)(const ParticleSet *set, double *values);
+void particle_set_derive_column(ParticleSet *set, ColumnRequest request, DeriveColumn derive);
+
+// Writes a column of this rank's particles to host memory, as [count][components].
+void particle_set_gather(const ParticleSet *set, int column, double *values);
+
 // A column's handle, or 0 if the set has none of that name.
 int particle_set_find_column(const ParticleSet *set, const char *name);
 

@@ -45,6 +45,15 @@ static void offer_column(ParticleSet *set, int word, ColumnProduct column) {
     set->product_word[place] = word;
 }
 
+void particle_set_derive_column(ParticleSet *set, ColumnRequest request, DeriveColumn derive) {
+    set->product_derive[set->world->catalog.sets[set->product].column_count] = derive;
+    offer_column(set, 0, (ColumnProduct){request.name, request.dimensions, request.components});
+}
+
+void particle_set_gather(const ParticleSet *set, int column, double *values) {
+    store_gather(set->store, column, set->requests[column].components, values);
+}
+
 int particle_set_find_column(const ParticleSet *set, const char *name) {
     for (int word = BASIC_WORDS; word < set->words; word += set->requests[word].components) {
         if (strcmp(set->requests[word].name, name) == 0) {
@@ -102,6 +111,10 @@ static int64_t count_for_output(void *owner) {
 
 static void gather_for_output(void *owner, int column, void *values) {
     const ParticleSet *set = owner;
+    if (set->product_derive[column]) {
+        set->product_derive[column](set, values);
+        return;
+    }
     store_gather(set->store, set->product_word[column], set->products[column].components, values);
 }
 

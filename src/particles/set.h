@@ -26,6 +26,7 @@ struct ParticleSet {
     int product; // its place in the catalogue
     ColumnProduct products[MOST_WORDS];
     int product_word[MOST_WORDS];
+    DeriveColumn product_derive[MOST_WORDS]; // NULL for one that is stored
     char *history_prefix;
 
     // What checkpoints get: every word, in order.

@@ -4,6 +4,7 @@
 #include "contacts/contacts.h"
 #include "core/device.h"
 #include "core/memory.h"
+#include "dipoles/dipoles.h"
 #include "drag/drag.h"
 #include "feedback/feedback.h"
 #include "gas/gas.h"
@@ -22,15 +23,14 @@
 #include <stdlib.h>
 
 // Each may use those before it.
-static const Module *const modules[] = {&gas_module,      &species_module,   &particles_module,
-                                        &feedback_module, &drag_module,      &gravity_module,
-                                        &contacts_module, &thermostat_module};
+static const Module *const modules[] = {&gas_module,      &species_module,  &particles_module,
+                                        &feedback_module, &drag_module,     &gravity_module,
+                                        &dipoles_module,  &contacts_module, &thermostat_module};
 
 static const Key name_key = {"name", KEY_TEXT,
                              .help = "the prefix of the output files; by default the file's stem"};
 
 static const Key planned[] = {
-    {"dipoles", KEY_PLANNED},
     {"star_formation", KEY_PLANNED},
     {"flow", KEY_PLANNED},
     {"reactions", KEY_PLANNED},

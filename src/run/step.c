@@ -2,6 +2,7 @@
 #include "contacts/contacts.h"
 #include "core/exact_sum.h"
 #include "core/timer.h"
+#include "dipoles/dipoles.h"
 #include "drag/drag.h"
 #include "feedback/feedback.h"
 #include "gas/gas.h"
@@ -31,12 +32,15 @@ static void take_step(const World *world) {
     Contacts *contacts = world_find(world, &contacts_module);
     Drag *drag = world_find(world, &drag_module);
     Gravity *gravity = world_find(world, &gravity_module);
+    Dipoles *dipoles = world_find(world, &dipoles_module);
     Thermostat *thermostat = world_find(world, &thermostat_module);
 
     STAGE("kick", particles_kick_whole, particles)
+    STAGE("kick", dipoles_kick_whole, dipoles)
     STAGE("thermostat", thermostat_open_step, thermostat)
     STAGE("drag", drag_exchange, drag)
     STAGE("contacts", contacts_advance, contacts)
+    STAGE("drift", dipoles_turn, dipoles)
     STAGE("drift", particles_kick_drift, particles)
     STAGE("sort", particles_sort, particles)
     STAGE("gravity", gravity_pull_gas, gravity)
@@ -44,6 +48,7 @@ static void take_step(const World *world) {
     STAGE("drag", drag_heat_gas, drag)
     STAGE("feedback", feedback_explode, feedback)
     STAGE("gravity", gravity_accelerate, gravity)
+    STAGE("dipoles", dipoles_accelerate, dipoles)
     STAGE("kick", particles_kick, particles)
     STAGE("thermostat", thermostat_close_step, thermostat)
 }

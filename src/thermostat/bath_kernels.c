@@ -3,7 +3,7 @@
 #include "core/exact_batch.h"
 #include "core/kernel.h"
 #include "core/random.h"
-#include "particles/inertia.h"
+#include "particles/rotation.h"
 
 enum { DRAW_VELOCITY = 0, DRAW_SPIN = 3, DRAWS_IN_ROUND = 6 };
 
@@ -65,11 +65,14 @@ KERNEL_FUNCTION double relax_spin(const BathArgs *args, int64_t slot) {
         bath->stokes ? 4.0 / 3 * radius * radius * bath->friction : bath->rotational_friction;
     const Relaxation relaxation = relaxation_of(args, friction, inertia);
     atomic_raise_magnitude(&args->gauges[BATH_NIMBLEST], 1 / inertia);
+    double torque[3] = {0};
+    if (args->field[0]) {
+        magnetic_torque(args->dipole, args->field, slot, torque);
+    }
     double gain = 0;
     for (int axis = 0; axis < 3; axis++) {
-        const double torque = args->torque[axis] ? args->torque[axis][slot] : 0;
         gain += relax(args, relaxation, args->view.id[slot], DRAW_SPIN + axis,
-                      torque / inertia * args->kick_ahead, &args->spin[axis][slot]);
+                      torque[axis] / inertia * args->kick_ahead, &args->spin[axis][slot]);
     }
     return gain;
 }

@@ -37,8 +37,9 @@ typedef struct {
 
     // So much of the kick by these lies ahead of the time that the positions belong to.
     double kick_ahead;
-    double *acceleration[3]; // may be NULL, as may the next
-    double *torque[3];
+    double *acceleration[3]; // may be NULL
+    double *dipole[3];       // these two give the torque, unless the field is NULL
+    double *field[3];
 
     ExactSum *energy;
     uint64_t *gauges;

@@ -116,7 +116,8 @@ static void update_set(const Thermostat *thermostat, const ParticleSet *set, dou
     if (particle_set_is_kicked_whole(set)) {
         args.kick_ahead = 0.5 * duration;
         particle_set_vector(set, particle_set_kick_column(set), args.acceleration);
-        particle_set_vector(set, particle_set_find_column(set, "magnetic_torque"), args.torque);
+        particle_set_vector(set, particle_set_find_column(set, "dipole"), args.dipole);
+        particle_set_vector(set, particle_set_find_column(set, "magnetic_field"), args.field);
     }
     bath_update(divide_up(args.view.slots, BATH_SLOTS_IN_ITEM), &args);
 }

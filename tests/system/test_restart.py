@@ -21,7 +21,10 @@ STARBURST = INPUTS / "starburst.yaml"
 # three tiles along some axis.
 SMALLER = {
     "bed": ["constants.grains=300", "constants.layers=3"],
+    "dipoles": ["constants.side=7"],
+    "ferrofluid": ["constants.count=200"],
     "drum": ["particles.large.random.count=100", "particles.small.random.count=300"],
+    "rotating_beads": [],
     "rubble_piles": ["constants.pile=0.5 km"],
     "silo": ["constants.grains=2000"],
 }

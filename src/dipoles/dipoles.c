@@ -1,0 +1,278 @@
+#include "dipoles/dipoles.h"
+
+#include "core/memory.h"
+#include "core/vector.h"
+#include "dipoles/magnet_kernels.h"
+#include "input/input.h"
+#include "mpi/gauges.h"
+#include "mpi/ranks.h"
+#include "particles/particles.h"
+#include "tree/mutual.h"
+
+#include <stdlib.h>
+
+static const Key dipoles_keys[] = {
+    {"method", KEY_CHOICE, .fallback = "tree", .choices = "tree direct",
+     .help = "how the dipoles' field is summed"},
+    {"prefactor", KEY_NUMBER, .fallback = "1", .range = RANGE_NOT_NEGATIVE,
+     .help =
+         "D in B = D (3 (m.n) n - m) / r^3: 1e-7 in SI; at 0 they feel only the external field"},
+    {"external_field", KEY_FIELD, SHAPE_TRIPLE, .timed = true,
+     .help = "a uniform B, which may vary with t"},
+    DIPOLE_ANGLE_KEY,
+    MUTUAL_KEYS,
+    {0},
+};
+
+static const Key dipoles_section = {"dipoles", KEY_SECTION, .keys = dipoles_keys,
+                                    .help = "magnetic forces and torques on sets with a `dipole`"};
+
+// A moment is in a unit of the user's choice, so a field is an energy for each such unit.
+static const ColumnRequest field_column = {
+    "magnetic_field", {.length = 2, .mass = 1, .time = -2}, 3};
+static const ColumnRequest force_column = {
+    "magnetic_force", {.length = 1, .mass = 1, .time = -2}, 3};
+static const ColumnRequest torque_column = {
+    "magnetic_torque", {.length = 2, .mass = 1, .time = -2}, 3};
+static const ColumnRequest total_column = {
+    "total_acceleration", {.length = 1, .time = -2}, 3, .hidden = true};
+
+// The history's columns: the totals of the present state, and then a tally.
+enum { FIELD_WORK = MAGNET_TOTALS, SUMS };
+static const char *const history_names[SUMS] = {"energy", "moment_x", "moment_y", "moment_z",
+                                                "field_work"};
+
+struct Dipoles {
+    const World *world;
+    const Input *section;
+    ParticleSet **sets;
+    int set_count;
+    Magnets shared; // what is the same for every set and step
+    Mutual *mutual; // NULL if the prefactor is 0
+    ExactSum *sums;
+};
+
+static Magnets magnets_of(const Dipoles *dipoles, const ParticleSet *set) {
+    Magnets magnets = dipoles->shared;
+    magnets.view = particle_set_view(set);
+    magnets.time = dipoles->world->clock.time;
+    magnets.dt = dipoles->world->clock.dt;
+    magnets.kick_time = particle_set_is_kicked_whole(set) ? 0 : 0.5 * magnets.dt;
+    const struct {
+        const char *name;
+        double **components;
+    } vectors[] = {{"dipole", magnets.dipole},        {"magnetic_field", magnets.field},
+                   {"magnetic_force", magnets.force}, {"total_acceleration", magnets.acceleration},
+                   {"acceleration", magnets.gravity}, {"spin", magnets.spin}};
+    for (int i = 0; i < LENGTH_OF(vectors); i++) {
+        particle_set_vector(set, particle_set_find_column(set, vectors[i].name),
+                            vectors[i].components);
+    }
+    const int radius = particle_set_find_column(set, "radius");
+    magnets.radius = radius ? particle_set_column(set, radius, 0) : NULL;
+    return magnets;
+}
+
+void dipoles_kick_whole(Dipoles *dipoles) {
+    for (int i = 0; i < dipoles->set_count; i++) {
+        if (particle_set_is_kicked_whole(dipoles->sets[i])) {
+            Magnets magnets = magnets_of(dipoles, dipoles->sets[i]);
+            magnets.kick_time = magnets.dt;
+            magnets_kick(magnets.view.slots, &magnets);
+        }
+    }
+}
+
+void dipoles_turn(Dipoles *dipoles) {
+    for (int i = 0; i < dipoles->set_count; i++) {
+        Magnets magnets = magnets_of(dipoles, dipoles->sets[i]);
+        magnets.sums = &dipoles->sums[FIELD_WORK];
+        magnets_turn(divide_up(magnets.view.slots, MAGNET_SLOTS_IN_ITEM), &magnets);
+    }
+}
+
+void dipoles_accelerate(Dipoles *dipoles) {
+    if (dipoles->mutual) {
+        mutual_evaluate(dipoles->mutual);
+    }
+    for (int i = 0; i < dipoles->set_count; i++) {
+        Magnets magnets = magnets_of(dipoles, dipoles->sets[i]);
+        magnets.time += magnets.dt;
+        magnets_respond(magnets.view.slots, &magnets);
+    }
+}
+
+static void measure_history(void *owner, double *values) {
+    const Dipoles *dipoles = owner;
+    exact_sums_clear(dipoles->sums, MAGNET_TOTALS);
+    for (int i = 0; i < dipoles->set_count; i++) {
+        Magnets magnets = magnets_of(dipoles, dipoles->sets[i]);
+        magnets.sums = dipoles->sums;
+        magnets_add_totals(divide_up(magnets.view.slots, MAGNET_SLOTS_IN_ITEM), &magnets);
+    }
+    ranks_total(dipoles->sums, SUMS, values);
+}
+
+static void derive_torques(const ParticleSet *set, double *torques) {
+    const int64_t count = particle_set_count(set);
+    double *fields = host_allocate(count, 3 * sizeof *fields);
+    particle_set_gather(set, particle_set_find_column(set, field_column.name), fields);
+    particle_set_gather(set, particle_set_find_column(set, "dipole"), torques);
+    for (int64_t i = 0; i < 3 * count; i += 3) {
+        const double dipole[3] = {torques[i], torques[i + 1], torques[i + 2]};
+        cross_product(dipole, &fields[i], &torques[i]);
+    }
+    free(fields);
+}
+
+static void add_columns(const World *world, ParticleSet *set) {
+    if (particle_set_find_column(set, "radius")) {
+        particle_set_add_column(set, (ColumnRequest){"spin", {.time = -1}, 3});
+    }
+    particle_set_add_column(set, field_column);
+    particle_set_add_column(set, force_column);
+    particle_set_derive_column(set, torque_column, derive_torques);
+    // These two work against the whole of a kick, so they must know it. Others save the memory.
+    if (input_get(world->input, "contacts") || input_get(world->input, "drag")) {
+        particle_set_add_column(set, total_column);
+    }
+}
+
+static void read_sets(Dipoles *dipoles) {
+    const Particles *particles = world_find(dipoles->world, &particles_module);
+    const int count = particles ? particles_set_count(particles) : 0;
+    dipoles->sets = host_allocate(count, sizeof(ParticleSet *));
+    for (int i = 0; i < count; i++) {
+        ParticleSet *set = particles_set(particles, i);
+        if (particle_set_find_column(set, "dipole")) {
+            dipoles->sets[dipoles->set_count++] = set;
+            add_columns(dipoles->world, set);
+        }
+    }
+    if (dipoles->set_count == 0) {
+        input_fail(dipoles->section,
+                   "no particle has a moment; set particles.%s.dipole, or give a file the columns "
+                   "mx, my and mz",
+                   count > 0 ? particle_set_name(particles_set(particles, 0)) : "NAME");
+    }
+}
+
+static bool takes_steps(const World *world) {
+    const Input *steps = input_get(input_get(world->input, "time"), "steps");
+    return !steps || input_integer(steps) > 0;
+}
+
+static void read_external(Dipoles *dipoles, const Input *list) {
+    for (int axis = 0; axis < input_count(list); axis++) {
+        const Field field = input_field(input_item(list, axis));
+        if (field.uses & ~FIELD_USES_TIME) {
+            input_fail(input_item(list, axis),
+                       "is uniform, so it may vary with t, but not with position or random draws");
+        }
+        // The field at a step's start says nothing of how fast it changes, and may well be zero.
+        if (field.uses && !dipoles->world->clock.dt_bounded && takes_steps(dipoles->world)) {
+            input_fail(list, "changes with time, which nothing makes the steps follow; set time.dt "
+                             "or time.max_dt");
+        }
+        dipoles->shared.external[axis] = field;
+    }
+}
+
+static void *dipoles_create(World *world, const Input *section) {
+    Dipoles *dipoles = host_allocate(1, sizeof *dipoles);
+    *dipoles = (Dipoles){world, section};
+    read_sets(dipoles);
+    read_external(dipoles, input_get(section, "external_field"));
+    for (int axis = 0; axis < 3; axis++) {
+        dipoles->shared.moves[axis] = grid_uses_axis(&world->grid, axis);
+    }
+    catalog_add_history(&world->catalog,
+                        (HistoryProduct){"dipole_", history_names, SUMS, measure_history, dipoles});
+    dipoles->shared.prefactor = input_number(input_get(section, "prefactor"));
+    if (dipoles->shared.prefactor > 0) {
+        dipoles->mutual = mutual_create(world, section, input_get(section, "method"),
+                                        (Law){INTERACTION_DIPOLES, dipoles->shared.prefactor});
+    }
+    return dipoles;
+}
+
+static int64_t dipoles_memory_needed(const void *self) {
+    const Dipoles *dipoles = self;
+    return dipoles->mutual ? mutual_memory_needed(dipoles->mutual) : 0;
+}
+
+static void dipoles_start(void *self) {
+    Dipoles *dipoles = self;
+    dipoles->shared.gauges = gauges_create(MAGNET_GAUGES);
+    dipoles->sums = exact_sums_create(SUMS);
+    for (int i = 0; i < dipoles->set_count && takes_steps(dipoles->world); i++) {
+        if (!particle_set_find_column(dipoles->sets[i], "radius")) {
+            inform("particles.%s has no radius, so torques do not turn its dipoles",
+                   particle_set_name(dipoles->sets[i]));
+        }
+    }
+    dipoles_accelerate(dipoles);
+}
+
+// Before the first step it is the input that is at fault.
+static void check_faults(const Dipoles *dipoles) {
+    const uint64_t *gauges = dipoles->shared.gauges;
+    const Clock *clock = &dipoles->world->clock;
+    const ExitStatus status = clock->step == 0 ? STATUS_BAD_INPUT : STATUS_FAILED;
+    if (gauge_bits(&gauges[MAGNET_BAD_FIELD])) {
+        fail_together(status, "%s: is not a finite number at time %g, step %ld",
+                      input_where(input_get(dipoles->section, "external_field")), clock->time,
+                      clock->step);
+    }
+    if (gauge_bits(&gauges[MAGNET_MASSLESS])) {
+        fail_together(status, "%s: particle %lu has a dipole but no mass for a force to move",
+                      input_where(dipoles->section), ~gauge_bits(&gauges[MAGNET_MASSLESS]));
+    }
+    if (gauge_bits(&gauges[MAGNET_BAD_SPIN])) {
+        fail_together(status, "step %ld: the spin of particle %lu is NaN or infinite", clock->step,
+                      ~gauge_bits(&gauges[MAGNET_BAD_SPIN]));
+    }
+}
+
+// A leapfrog cannot follow a swing by more than 2 radians of phase in a step.
+static StepLimit dipoles_review(void *self) {
+    const Dipoles *dipoles = self;
+    check_faults(dipoles);
+    const uint64_t *gauges = dipoles->shared.gauges;
+    const double swinging = gauge_magnitude(&gauges[MAGNET_SWINGING]);
+    const double turning = greater(swinging, gauge_magnitude(&gauges[MAGNET_SPINNING]));
+    const double nearing = gauge_magnitude(&gauges[MAGNET_NEARING]);
+    return (StepLimit){dipoles->world->clock.cfl / greater(turning, nearing), 2 / swinging,
+                       "dipoles that are close or turn fast; `contacts` keeps them apart"};
+}
+
+static void dipoles_list_state(void *self, SavedState *state) {
+    Dipoles *dipoles = self;
+    uint64_t *gauges = dipoles->shared.gauges;
+    saved_add(state, (Saved){SAVED_SUM, &dipoles->sums[FIELD_WORK]}, "dipoles/field_work");
+    saved_add(state, (Saved){SAVED_GAUGE, &gauges[MAGNET_SWINGING]}, "dipoles/swinging");
+    saved_add(state, (Saved){SAVED_GAUGE, &gauges[MAGNET_SPINNING]}, "dipoles/spinning");
+    saved_add(state, (Saved){SAVED_GAUGE, &gauges[MAGNET_NEARING]}, "dipoles/nearing");
+    if (dipoles->mutual) {
+        mutual_list_state(dipoles->mutual, state);
+    }
+}
+
+static void dipoles_destroy(void *self) {
+    Dipoles *dipoles = self;
+    if (dipoles->mutual) {
+        mutual_destroy(dipoles->mutual);
+    }
+    exact_sums_destroy(dipoles->sums);
+    free(dipoles->sets);
+    free(dipoles);
+}
+
+const Module dipoles_module = {.name = "dipoles",
+                               .section = &dipoles_section,
+                               .create = dipoles_create,
+                               .memory_needed = dipoles_memory_needed,
+                               .start = dipoles_start,
+                               .review = dipoles_review,
+                               .destroy = dipoles_destroy,
+                               .list_state = dipoles_list_state};
