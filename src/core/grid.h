@@ -12,6 +12,17 @@ typedef struct {
     int upper[3];
 } Box;
 
+// How far domain.window has taken the box along an axis; all zero in a run with no window.
+typedef struct {
+    int axis;
+    // A window of fixed speed slides by whole cells, and the grid's `lower` and `upper` with it.
+    int64_t cells;
+    double first_middle; // of the box, before it slid
+    // One that follows a species keeps its coordinates, and changes their frame instead.
+    double frame_offset;
+    double frame_speed;
+} WindowPlace;
+
 typedef struct {
     int cells[3]; // 1 on an unused axis
     int tile[3];  // cells along a tile, at most `cells`; the last tile may be partial
@@ -20,6 +31,7 @@ typedef struct {
     double spacing[3];
     Boundary boundary[3][2]; // periodic on an unused axis
     Box brick;               // whole tiles
+    WindowPlace window;
 } Grid;
 
 // An array over `box`, with x varying fastest.
@@ -120,11 +132,33 @@ KERNEL_FUNCTION int grid_wrap(const Grid *grid, int axis, int index) {
     return (index % cells + cells) % cells;
 }
 
+KERNEL_FUNCTION int64_t grid_cells_slid(const Grid *grid, int axis) {
+    return axis == grid->window.axis ? grid->window.cells : 0;
+}
+
 // The coordinate at `offset` cells from the centre of cell `index`. It is measured from the middle
-// of the box, so that mirror-image cells of a centred box get exactly opposite coordinates.
+// of the box, so that mirror-image cells of a centred box get exactly opposite coordinates; and
+// from where that first was, so that a place keeps its bits while the window slides over it.
 KERNEL_FUNCTION double grid_coordinate(const Grid *grid, int axis, int index, double offset) {
-    const double from_middle = (index + 0.5 * (1 - grid->cells[axis])) + offset;
-    return 0.5 * (grid->lower[axis] + grid->upper[axis]) + from_middle * grid->spacing[axis];
+    const int64_t slid = grid_cells_slid(grid, axis);
+    const double middle =
+        slid ? grid->window.first_middle : 0.5 * (grid->lower[axis] + grid->upper[axis]);
+    const double from_middle = ((double)(index + slid) + 0.5 * (1 - grid->cells[axis])) + offset;
+    return middle + from_middle * grid->spacing[axis];
+}
+
+// Takes a position to the frame that the input's formulas are written in.
+KERNEL_FUNCTION void grid_to_input_frame(const Grid *grid, double position[3]) {
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        if (axis == grid->window.axis && grid->window.frame_offset != 0) {
+            const double length = grid->upper[axis] - grid->lower[axis];
+            position[axis] += grid->window.frame_offset;
+            if (grid_is_periodic(grid, axis)) {
+                position[axis] -= length * floor((position[axis] - grid->lower[axis]) / length);
+            }
+        }
+    }
 }
 
 KERNEL_FUNCTION double grid_cell_volume(const Grid *grid) {
@@ -135,6 +169,32 @@ KERNEL_FUNCTION double grid_cell_volume(const Grid *grid) {
 KERNEL_FUNCTION int64_t grid_cell_number(const Grid *grid, const int cell[3]) {
     return cell[0] + grid->cells[0] * (cell[1] + (int64_t)grid->cells[1] * cell[2]);
 }
+
+// A number for the place that a cell of `box` covers, which keys its random draws. It is the cell's
+// index in the box until the window slides, and no two places that the window passes share one.
+KERNEL_FUNCTION uint64_t grid_place_number(const Grid *grid, Box box, const int cell[3]) {
+    int folded[3];
+    int64_t lap = 0;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        folded[axis] = cell[axis];
+        if (grid_cells_slid(grid, axis)) {
+            const int64_t length = box_extent(box, axis);
+            const int64_t along = cell[axis] - box.lower[axis] + grid->window.cells;
+            lap = along < 0 ? -divide_up(-along, length) : along / length;
+            folded[axis] = box.lower[axis] + (int)(along - lap * length);
+        }
+    }
+    const Layout layout = box_layout(box);
+    return (uint64_t)(layout_index(&layout, folded) +
+                      layout.size * (lap < 0 ? -2 * lap - 1 : 2 * lap));
+}
+
+// The cell of `box` that now covers a numbered place.
+void grid_place_cell(const Grid *grid, Box box, uint64_t number, int cell[3]);
+
+// Puts the box so many cells along the window's axis from where it began.
+void grid_slide_to(Grid *grid, int64_t cells);
 
 // For messages: "cell (i, j, k) at (x, y, z)". Release with free().
 char *grid_describe_cell(const Grid *grid, const int cell[3]);

@@ -21,7 +21,7 @@ typedef struct {
     bool dt_bounded; // the input sets time.dt or time.max_dt
 } Clock;
 
-enum { MOST_MODULES = 16 };
+enum { MOST_MODULES = 24 };
 
 typedef struct {
     const char *name;      // the prefix of output files
@@ -64,6 +64,9 @@ struct Module {
     void (*destroy)(void *self); // also after create alone
     // Lists all that the module needs to go on from between two steps, as it lies in memory now.
     void (*list_state)(void *self, SavedState *state);
+    // Catches up with the world's grid, which domain.window has just slid by `way`, one cell up or
+    // down its axis; or, for a `way` of 0, taken to another frame. May be NULL.
+    void (*slide)(void *self, int way);
 };
 
 // The instance of a module that comes earlier in the list, or NULL if it is switched off.

@@ -8,6 +8,7 @@
 // Each says what `data` points to.
 typedef enum {
     SAVED_NUMBER,    // a double that is the same on every rank
+    SAVED_NUMBERS,   // an array of `layout.size` doubles that are
     SAVED_INTEGER,   // an int64_t that is
     SAVED_COUNT,     // an int64_t, of which only the sum over the ranks matters
     SAVED_GAUGE,     // a gauge, as last agreed

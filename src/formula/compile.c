@@ -115,3 +115,59 @@ void formula_define(Scope *scope, const char *name, const char *text, FormulaKin
                     uint64_t stream, FormulaError *error) {
     scope_add_name(scope, name, NAME_USERS, parser_read(scope, text, kind, stream, error));
 }
+
+// The variable's place among those used, or -1 if there is no room for it.
+static int use_variable(Variables *variables, int which) {
+    for (int place = 0; place < variables->used_count; place++) {
+        if (variables->used[place] == which) {
+            return place;
+        }
+    }
+    if (variables->used_count == MOST_VARIABLES) {
+        return -1;
+    }
+    variables->used[variables->used_count] = which;
+    return variables->used_count++;
+}
+
+static const Token *find_mention(const Token *tokens, const char *name) {
+    for (const Token *token = tokens; token->kind != TOKEN_END; token++) {
+        if (token->kind == TOKEN_NAME && strcmp(token->text, name) == 0) {
+            return token;
+        }
+    }
+    return NULL;
+}
+
+// Those that the text leaves out are named too, so that a misspelling gets a suggestion.
+static void name_variables(Scope *scope, const char *text, Variables *variables,
+                           FormulaError *error) {
+    Token *tokens = lexer_read(text, error);
+    for (int which = 0; which < variables->count; which++) {
+        const char *name = variables->names[which];
+        const Token *mention = find_mention(tokens, name);
+        const int place = mention ? use_variable(variables, which) : 0;
+        if (mention && scope_taken(scope, name)) {
+            formula_fail(error, mention->offset,
+                         "\"%s\" is a quantity of the run, but the name is also %s; rename one",
+                         name, scope_taken(scope, name));
+        } else if (place < 0) {
+            formula_fail(error, mention->offset, "names more than %d quantities", MOST_VARIABLES);
+        }
+        scope_add_name(scope, name, NAME_BUILT_IN, scope_leaf(scope, OP_VARIABLE, (uint64_t)place));
+    }
+    free(tokens);
+}
+
+Field formula_compile_over(Scope *scope, const char *text, Variables *variables, uint64_t stream,
+                           FormulaError *error) {
+    const int names = scope->name_count;
+    const int expressions = scope->expression_count;
+    name_variables(scope, text, variables, error);
+    const Field field = formula_compile(scope, text, FORMULA_TIMED_FIELD, stream, error);
+    while (scope->name_count > names) {
+        free(scope->names[--scope->name_count].text);
+    }
+    scope->expression_count = expressions;
+    return field;
+}

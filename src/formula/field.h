@@ -11,7 +11,8 @@ enum {
     FIELD_USES_Y = 2,
     FIELD_USES_Z = 4,
     FIELD_USES_TIME = 8,
-    FIELD_USES_DRAWS = 16
+    FIELD_USES_DRAWS = 16,
+    FIELD_USES_VARIABLES = 32
 };
 
 // {0} is the constant zero.
@@ -22,10 +23,22 @@ typedef struct {
     double constant;
 } Field;
 
+enum { MOST_VARIABLES = 40 };
+
+// Quantities of the run's state that a field may name. Compiling adds those that it does to `used`,
+// as places in `names`, so several fields can share one list.
+typedef struct {
+    const char *const *names;
+    int count;
+    int used[MOST_VARIABLES];
+    int used_count;
+} Variables;
+
 typedef struct {
     double position[3];
     double time;
-    uint64_t subject; // keys the draws: a particle's id or a cell's number
+    uint64_t subject;        // keys the draws: a particle's id or a cell's number
+    const double *variables; // the values of Variables.used, for a field over the state
 } FieldPoint;
 
 // Straight-line code: both sides of `a ? b : c` are computed, so a warp never diverges.
@@ -45,6 +58,8 @@ KERNEL_SUBROUTINE double field_run(const Instruction *code, int length, FieldPoi
             value = point.position[operation - OP_X];
         } else if (operation == OP_TIME) {
             value = point.time;
+        } else if (operation == OP_VARIABLE) {
+            value = point.variables[step.immediate];
         } else {
             const RandomPair pair = random_pair(step.immediate, point.subject, 0);
             value = operation == OP_UNIFORM ? pair.first : random_normal(pair);

@@ -32,3 +32,7 @@ void formula_define(Scope *scope, const char *name, const char *text, FormulaKin
 // The field's code is in host memory; release it with free(). A constant result is finite.
 Field formula_compile(Scope *scope, const char *text, FormulaKind kind, uint64_t stream,
                       FormulaError *error);
+
+// The same for a timed field that may also name the variables.
+Field formula_compile_over(Scope *scope, const char *text, Variables *variables, uint64_t stream,
+                           FormulaError *error);

@@ -9,7 +9,7 @@ enum { FORMULA_REGISTERS = 32, MOST_OPERANDS = 3 };
 // clang-format off
 typedef enum {
     // No operands. The coordinates are in the order of the axes.
-    OP_CONSTANT, OP_X, OP_Y, OP_Z, OP_TIME, OP_UNIFORM, OP_NORMAL,
+    OP_CONSTANT, OP_X, OP_Y, OP_Z, OP_TIME, OP_UNIFORM, OP_NORMAL, OP_VARIABLE,
     // One.
     OP_NEGATE, OP_NOT, OP_ABS, OP_SIGN, OP_FLOOR, OP_CEIL, OP_ROUND, OP_SQRT, OP_CBRT,
     OP_EXP, OP_LOG, OP_LOG2, OP_LOG10, OP_SIN, OP_COS, OP_TAN, OP_ASIN, OP_ACOS, OP_ATAN,
@@ -26,7 +26,7 @@ typedef struct Instruction {
     uint8_t operation;
     uint8_t result;                  // a register
     uint8_t operands[MOST_OPERANDS]; // registers; unused ones are 0
-    uint64_t immediate;              // the bits of a constant, or the stream of a draw
+    uint64_t immediate;              // a constant's bits, a draw's stream or a variable's place
 } Instruction;
 
 KERNEL_FUNCTION int operation_operands(Operation operation) {

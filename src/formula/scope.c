@@ -56,9 +56,13 @@ static int add_expression(Scope *scope, Expression expression) {
 
 int scope_leaf(Scope *scope, Operation operation, uint64_t immediate) {
     static const unsigned uses[] = {
-        [OP_X] = FIELD_USES_X,           [OP_Y] = FIELD_USES_Y,
-        [OP_Z] = FIELD_USES_Z,           [OP_TIME] = FIELD_USES_TIME,
-        [OP_UNIFORM] = FIELD_USES_DRAWS, [OP_NORMAL] = FIELD_USES_DRAWS,
+        [OP_X] = FIELD_USES_X,
+        [OP_Y] = FIELD_USES_Y,
+        [OP_Z] = FIELD_USES_Z,
+        [OP_TIME] = FIELD_USES_TIME,
+        [OP_UNIFORM] = FIELD_USES_DRAWS,
+        [OP_NORMAL] = FIELD_USES_DRAWS,
+        [OP_VARIABLE] = FIELD_USES_VARIABLES,
     };
     return add_expression(
         scope,

@@ -46,6 +46,12 @@ const char *input_text(const Input *node); // also a choice's word, or a path th
 int input_choice(const Input *node);       // its place in `choices`; -1 for a map
 Field input_field(const Input *node);      // its code is on the device
 
+// The text of a node as a field that may also use t and the variables. Bad input ends the run.
+Field input_field_over(const Input *node, Variables *variables);
+
+// What any field at or below `node` depends on, as FIELD_USES_... bits. 0 for NULL.
+unsigned input_fields_use(const Input *node);
+
 // The first path at or below `node` that passes a test, or NULL.
 const Input *input_find_path(const Input *node, bool (*test)(const char *path, const void *context),
                              const void *context);

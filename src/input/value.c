@@ -66,19 +66,40 @@ static void check_range(const Input *node, const Key *key) {
     }
 }
 
+static Field move_to_device(const Input *node, Field field) {
+    if (field.code) {
+        void *code = device_allocate_copy(field.code, field.length, sizeof(Instruction));
+        free((void *)field.code);
+        field.code = code;
+        pointers_add(&node->document->on_device, code);
+    }
+    return field;
+}
+
+Field input_field_over(const Input *node, Variables *variables) {
+    FormulaError error = {0};
+    const Field field = formula_compile_over(node->document->scope, node->text, variables,
+                                             stream_of(node, FORMULA_TIMED_FIELD), &error);
+    report(node, &error);
+    return move_to_device(node, field);
+}
+
+unsigned input_fields_use(const Input *node) {
+    unsigned uses = node ? node->field.uses : 0;
+    for (int i = 0; node && i < node->count; i++) {
+        uses |= input_fields_use(node->children[i]);
+    }
+    return uses;
+}
+
 static void convert_formula(Input *node, const Key *key) {
     const FormulaKind kind = key->type == KEY_NUMBER ? FORMULA_NUMBER
                              : key->timed            ? FORMULA_TIMED_FIELD
                                                      : FORMULA_FIELD;
-    node->field = compile(node, node->document->scope, kind);
+    node->field = move_to_device(node, compile(node, node->document->scope, kind));
     if (!node->field.code) {
         check_range(node, key);
-        return;
     }
-    void *code = device_allocate_copy(node->field.code, node->field.length, sizeof(Instruction));
-    free((void *)node->field.code);
-    node->field.code = code;
-    pointers_add(&node->document->on_device, code);
 }
 
 static void convert_integer(Input *node, const Key *key) {

@@ -76,6 +76,13 @@ static void restore_entry(const World *world, Hdf5Reader *reader, const char *da
     case SAVED_NUMBER:
         read_words(reader, dataset, HDF5_DOUBLE, entry->data, 1);
         break;
+    case SAVED_NUMBERS:
+        if (hdf5_shape(reader, dataset).extent[0] != entry->layout.size) {
+            hdf5_complain(reader, "this input gives %s another length, which cannot change",
+                          entry->name);
+        }
+        read_words(reader, dataset, HDF5_DOUBLE, entry->data, entry->layout.size);
+        break;
     case SAVED_INTEGER:
     case SAVED_COUNT:
         read_words(reader, dataset, HDF5_INTEGER, entry->data, 1);

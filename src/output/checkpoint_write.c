@@ -92,6 +92,9 @@ static void write_entry(const World *world, Hdf5Object group, const Saved *entry
     case SAVED_NUMBER:
         write_words(group, entry->name, HDF5_DOUBLE, entry->data, 1);
         break;
+    case SAVED_NUMBERS:
+        write_words(group, entry->name, HDF5_DOUBLE, entry->data, entry->layout.size);
+        break;
     case SAVED_INTEGER:
         write_words(group, entry->name, HDF5_INTEGER, entry->data, 1);
         break;

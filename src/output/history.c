@@ -9,20 +9,33 @@
 
 enum { USUAL_EVERY_STEPS = 10 };
 
+// The formulas are text until the run's quantities are known.
+static const Key sum_keys[] = {
+    {"of", KEY_TEXT, .fallback = "grid", .help = "grid, for a volume integral, or a particle set"},
+    {"value", KEY_TEXT, .required = true,
+     .help = "a field that may also use t, and the grid's fields or the set's columns"},
+    {"where", KEY_TEXT, .help = "a region, with the same names; by default everywhere"},
+    {0},
+};
+
 const Key history_keys[] = {
     {"every_steps", KEY_INTEGER, .range = RANGE_POSITIVE,
      .help = "steps between rows; 10 unless `every` is given"},
     {"every", KEY_NUMBER, .range = RANGE_POSITIVE,
      .help = "time between rows; each comes at the first step at or after its time"},
-    {"sums", KEY_PLANNED, .help = "columns of your own"},
+    {"sums", KEY_NAMED, .keys = sum_keys, .help = "columns of your own"},
     {0},
 };
 
 static void add_name(History *history, char *name, const Input *section) {
+    bool taken = strcmp(name, "step") == 0 || strcmp(name, "time") == 0 || strcmp(name, "dt") == 0;
     for (int i = 0; i < history->name_count; i++) {
-        if (strcmp(history->names[i], name) == 0) {
-            input_fail(section, "two columns would be named '%s'; rename the particle set", name);
-        }
+        taken = taken || strcmp(history->names[i], name) == 0;
+    }
+    if (taken) {
+        const Input *sum = input_get(input_get(section, "sums"), name);
+        input_fail(sum ? sum : section, "two columns would be named '%s'; rename the %s", name,
+                   sum ? "sum" : "particle set");
     }
     history->names = host_resize(history->names, history->name_count + 1, sizeof name);
     history->names[history->name_count++] = name;

@@ -5,7 +5,7 @@
 #include "output/display_unit.h"
 #include "output/fields.h"
 #include "output/figure.h"
-#include "output/plane.h"
+#include "output/reading.h"
 
 #include <stdlib.h>
 
@@ -19,15 +19,6 @@ enum {
 const char *const subject_names[SHOW_FIELD] = {"particles", "grains", "grain_speed"};
 
 static const char *const axis_names[] = {"x", "y", "z"};
-
-// The numbers of a picture, in code units, and what they are.
-typedef struct {
-    Plane plane;
-    double *values;
-    Dimensions dimensions;
-    const char *name;
-    char *method;
-} Reading;
 
 static double box_length(const Grid *grid, int axis) {
     return grid->upper[axis] - grid->lower[axis];
@@ -64,7 +55,7 @@ static void blank_solids(const World *world, const Image *image, Box region, Rea
 static void take_slice(const World *world, const Image *image, Reading *reading) {
     const Grid *grid = &world->grid;
     const int axis = image->axis;
-    const double place = (image->at - grid->lower[axis]) / box_length(grid, axis);
+    const double place = greater(image->at - grid->lower[axis], 0) / box_length(grid, axis);
     Box layer = grid_box(grid);
     layer.lower[axis] = (int)lesser(place * grid->cells[axis], grid->cells[axis] - 1);
     layer.upper[axis] = layer.lower[axis] + 1;
@@ -288,8 +279,11 @@ int64_t image_memory_needed(const World *world, const Image *image) {
     return image->field ? plane_memory_needed(world, &plane) : 0;
 }
 
-void image_write(const World *world, const Image *image, const char *path) {
+void image_write(const World *world, const Image *image, const char *path, const char *data_path) {
     const Reading reading = read_subject(world, image);
+    if (image->data && reading.values) {
+        reading_save(world, image, &reading, data_path);
+    }
     const DisplayUnit unit = display_unit(&world->units, reading.dimensions);
     const DisplayUnit length = display_unit(&world->units, (Dimensions){.length = 1});
     for (int64_t pixel = 0; reading.values && pixel < plane_pixels(&reading.plane); pixel++) {

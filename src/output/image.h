@@ -20,9 +20,10 @@ typedef struct {
     bool ranged;
     double range[2]; // in code units
     bool dots;       // draw the particles on top
+    bool data;       // save the numbers too
 } Image;
 
 int64_t image_memory_needed(const World *world, const Image *image);
 
-// Collective.
-void image_write(const World *world, const Image *image, const char *path);
+// `data_path` gets the numbers, if they are wanted. Collective.
+void image_write(const World *world, const Image *image, const char *path, const char *data_path);

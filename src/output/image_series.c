@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #define IMAGE_SUFFIX "%s.%05ld.png"
+#define DATA_SUFFIX "%s.%05ld.data.h5"
 
 const Key image_keys[] = {
     {"every", KEY_NUMBER, .range = RANGE_POSITIVE,
@@ -27,7 +28,7 @@ const Key image_keys[] = {
      .help = "the ends of the colour bar, in code units; without it, each picture's own extremes"},
     {"particles", KEY_BOOLEAN, .fallback = "true",
      .help = "draw the particles on top, as dots or at their true size"},
-    {"data", KEY_PLANNED, .help = "also save the numbers"},
+    {"data", KEY_BOOLEAN, .help = "true also saves the numbers, in code units, as HDF5"},
     {0},
 };
 
@@ -79,7 +80,8 @@ static Image read_image(const Grid *grid, const Input *entry) {
     Image image = {.axis = read_axis(grid, entry),
                    .projected = strcmp(input_text(input_get(entry, "kind")), "projection") == 0,
                    .scale = (ScaleKind)input_choice(input_get(entry, "scale")),
-                   .dots = input_boolean(input_get(entry, "particles"))};
+                   .dots = input_boolean(input_get(entry, "particles")),
+                   .data = input_boolean(input_get(entry, "data"))};
     read_place(grid, entry, &image);
     if (input_get(entry, "range")) {
         read_range(input_get(entry, "range"), &image);
@@ -103,6 +105,10 @@ static void check_grains(const World *world, const Input *entry, const Input *na
     const Input *range = input_get(entry, "range");
     if (range && image->subject == SHOW_SETS && input_count(input_get(entry, "fields")) == 1) {
         input_fail(range, "`grains` are coloured by set; `grain_speed` takes a range");
+    }
+    if (image->data && input_count(input_get(entry, "fields")) == 1) {
+        input_fail(input_get(entry, "data"), "a picture of grains has no map of numbers to save; "
+                                             "snapshots hold their places");
     }
 }
 
@@ -189,8 +195,11 @@ void image_list_resume(ImageList *list, const World *world) {
         cadence_resume(&series->cadence, &world->clock);
         if (ranks_self() == 0) {
             char *next = file_path(world, IMAGE_SUFFIX, series->label, series->cadence.counted);
+            char *data = file_path(world, DATA_SUFFIX, series->label, series->cadence.counted);
             file_remove(next);
+            file_remove(data);
             free(next);
+            free(data);
         }
     }
 }
@@ -209,7 +218,13 @@ void image_list_write(ImageList *list, const World *world, bool last) {
         ImageSeries *series = &list->series[i];
         if (series->due) {
             char *path = file_path(world, IMAGE_SUFFIX, series->label, series->cadence.number);
-            image_write(world, &series->image, path);
+            char *data = file_path(world, DATA_SUFFIX, series->label, series->cadence.number);
+            Image image = series->image;
+            // A slice across a sliding window goes with it.
+            image.at +=
+                (double)grid_cells_slid(&world->grid, image.axis) * world->grid.spacing[image.axis];
+            image_write(world, &image, path, data);
+            free(data);
             free(path);
         }
         if (last) {

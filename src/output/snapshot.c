@@ -30,7 +30,7 @@ static void narrow(Writer *writer, void *values, int64_t count) {
     }
 }
 
-static void set_dimensions(Hdf5Object dataset, Dimensions of) {
+void snapshot_set_dimensions(Hdf5Object dataset, Dimensions of) {
     const int64_t powers[] = {of.length, of.mass, of.time, of.temperature};
     hdf5_set_integers(dataset, "dimensions", powers, LENGTH_OF(powers));
 }
@@ -67,7 +67,7 @@ static void write_field(Writer *writer, Hdf5Object group, const GridProduct *fie
     const Grid *grid = &writer->world->grid;
     const Hdf5Shape shape = hdf5_box_shape(grid_box(grid));
     const Hdf5Object dataset = hdf5_dataset(group, field->name, writer->real_type, shape);
-    set_dimensions(dataset, field->dimensions);
+    snapshot_set_dimensions(dataset, field->dimensions);
 
     const int64_t capacity = slab_capacity(writer->world);
     const Slabs slabs = slabs_cut(grid->brick, capacity);
@@ -103,7 +103,7 @@ static void write_column(Writer *writer, Hdf5Object group, const ColumnProduct *
     const Hdf5Shape shape = {column->components > 1 ? 2 : 1, {order->total, column->components}};
     const Hdf5Type type = column->whole ? HDF5_INTEGER : writer->real_type;
     const Hdf5Object dataset = hdf5_dataset(group, column->name, type, shape);
-    set_dimensions(dataset, column->dimensions);
+    snapshot_set_dimensions(dataset, column->dimensions);
     if (!column->whole) {
         narrow(writer, rows, order->rows * column->components);
     }

@@ -16,3 +16,6 @@ void snapshot_write(const World *world, const SnapshotContent *content, const ch
 
 // The root attributes that a checkpoint has too: the clock, the grid and the units.
 void snapshot_describe_world(const World *world, Hdf5Object root);
+
+// The attribute `dimensions` of a dataset.
+void snapshot_set_dimensions(Hdf5Object dataset, Dimensions of);

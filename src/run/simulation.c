@@ -18,6 +18,7 @@
 #include "run/domain.h"
 #include "solid/solid.h"
 #include "species/species.h"
+#include "sums/sums.h"
 #include "thermostat/thermostat.h"
 
 #include <stdlib.h>
@@ -104,6 +105,8 @@ Simulation *simulation_create(const Arguments *arguments) {
     if (world->catalog.field_count + world->catalog.set_count == 0) {
         input_fail(input, "there is nothing to simulate; add `gas`, `species` or `particles`");
     }
+    const Input *history = input_get(input_get(input, "output"), "history");
+    add_module(world, &sums_module, input_get(history, "sums"));
     simulation->output = output_create(world, input_get(input, "output"));
     simulation->checkpoints =
         checkpoint_series_create(input_get(input_get(input, "output"), "checkpoints"));

@@ -261,7 +261,7 @@ def test_progress_is_plain_unless_on_a_terminal(starsilt, both, monkeypatch):
         ("output.snapshots.fields=[densty]", ["output.snapshots.fields", "did you mean density"]),
         ("output.snapshots.fields=[temperature]", 'no grid field "temperature"'),
         ("output.history={every: 1, every_steps: 2}", "not both"),
-        ("output.history.sums.hot={of: grid}", "output.history.sums"),
+        ("output.history.sums.hot={of: grid}", ["output.history.sums.hot", "value is missing"]),
         ("output.checkpoints.keep=0", "output.checkpoints.keep"),
     ],
 )
