@@ -1,5 +1,6 @@
 #include "mpi/ranks.h"
 
+#include "core/device.h"
 #include "core/memory.h"
 #include "mpi/message.h"
 
@@ -92,6 +93,14 @@ static void reduce_words(void *words, int64_t count, MPI_Datatype type, MPI_Op o
 
 void ranks_sum(int64_t *values, int64_t count) {
     reduce_words(values, count, MPI_INT64_T, MPI_SUM);
+}
+
+void ranks_sum_on_device(int64_t *values, int64_t *host, int64_t count) {
+    if (ranks_count() > 1) {
+        device_download(host, values, count, sizeof *values);
+        ranks_sum(host, count);
+        device_upload(values, host, count, sizeof *values);
+    }
 }
 
 // As signed numbers with the top bit flipped, which order alike: Open MPI 4.1 compares some

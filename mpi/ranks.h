@@ -29,6 +29,9 @@ int64_t ranks_sum_one(int64_t value);
 uint64_t ranks_sum_wrapping(uint64_t value); // modulo 2^64
 bool ranks_any(bool condition);
 
+// ranks_sum of an array on the device, by way of as much host memory.
+void ranks_sum_on_device(int64_t *values, int64_t *host, int64_t count);
+
 // The sum of `value` over the ranks before this one.
 int64_t ranks_sum_before(int64_t value);
 

@@ -58,6 +58,15 @@ Decomposition decomposition_create(const Grid *grid, const int ranks[3]) {
     return decomposition;
 }
 
+Decomposition decomposition_copy(const Decomposition *decomposition) {
+    Decomposition copy = *decomposition;
+    for (int axis = 0; axis < 3; axis++) {
+        copy.cuts[axis] = host_allocate(copy.ranks[axis] + 1, sizeof(int));
+        memcpy(copy.cuts[axis], decomposition->cuts[axis], (copy.ranks[axis] + 1) * sizeof(int));
+    }
+    return copy;
+}
+
 void decomposition_release(Decomposition *decomposition) {
     for (int axis = 0; axis < 3; axis++) {
         free(decomposition->cuts[axis]);

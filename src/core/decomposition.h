@@ -16,6 +16,7 @@ int decomposition_most_ranks(const Grid *grid, int axis);
 bool decomposition_choose(const Grid *grid, int count, int ranks[3]);
 
 Decomposition decomposition_create(const Grid *grid, const int ranks[3]);
+Decomposition decomposition_copy(const Decomposition *decomposition);
 void decomposition_release(Decomposition *decomposition);
 
 Box decomposition_brick(const Decomposition *decomposition, int rank);

@@ -1,4 +1,5 @@
 // One step of drag: the passes over grains and cells, and the messages between them.
+#include "core/fixed_point.h"
 #include "drag/grain_kernels.h"
 #include "drag/instance.h"
 #include "mpi/ranks.h"
@@ -27,13 +28,6 @@ static void for_all_grains(const Drag *drag, void (*kernel)(int64_t, const Grain
     }
 }
 
-// The power of two that takes `bound` to just under 2^62, or a finite one if that is next to zero.
-static double scale_for(double bound) {
-    int exponent = 0;
-    frexp(greater(bound, 0x1p-500), &exponent);
-    return ldexp(1, 62 - exponent);
-}
-
 // Sets every grain's k, and the scales at which no cell's sum can overflow.
 static FixedScales measure(const Drag *drag) {
     const Grid *grid = &drag->world->grid;
@@ -52,10 +46,10 @@ static FixedScales measure(const Drag *drag) {
     const double coupled = terms * bits_to_double(maxima[MOST_COUPLED]);
     const double speed = bits_to_double(maxima[MOST_SPEED]);
     // A gap to a target is at most twice `speed`, so heat_of_part() stays below 17 a speed^2.
-    return (FixedScales){.push = scale_for(coupled * speed),
-                         .share = scale_for(terms * bits_to_double(maxima[MOST_SHARE])),
-                         .coupled = scale_for(coupled),
-                         .heat = scale_for(17 * coupled * speed * speed)};
+    return (FixedScales){.push = fixed_point_scale(coupled * speed),
+                         .share = fixed_point_scale(terms * bits_to_double(maxima[MOST_SHARE])),
+                         .coupled = fixed_point_scale(coupled),
+                         .heat = fixed_point_scale(17 * coupled * speed * speed)};
 }
 
 static void copy_ghosts(Halo *halo, void *field) {

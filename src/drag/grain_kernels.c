@@ -1,29 +1,7 @@
 #include "drag/grain_kernels.h"
 
 #include "core/kernel.h"
-
-enum { CORNERS = 8 };
-
-// A grain's own cell, and along each axis the neighbour that it reaches into.
-typedef struct {
-    int cell[3];
-    int way[3];
-    double reach[3]; // the neighbour's weight
-    unsigned solid;  // a bit for each corner that holds no gas
-    double scale;    // gives their weight to the others; 0 if there are none
-} Cloud;
-
-// A corner of weight zero may lie outside the arrays.
-KERNEL_FUNCTION double corner_weight(const Cloud *cloud, int corner, int cell[3]) {
-    double weight = cloud->solid >> corner & 1 ? 0 : cloud->scale;
-    UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        const bool beside = corner >> axis & 1;
-        cell[axis] = cloud->cell[axis] + (beside ? cloud->way[axis] : 0);
-        weight *= beside ? cloud->reach[axis] : 1 - cloud->reach[axis];
-    }
-    return weight;
-}
+#include "particles/cloud.h"
 
 KERNEL_FUNCTION Cloud clear_of_solids(const GasField *gas, Cloud cloud) {
     double open = 0;
@@ -32,33 +10,19 @@ KERNEL_FUNCTION Cloud clear_of_solids(const GasField *gas, Cloud cloud) {
         int cell[3];
         const double weight = corner_weight(&cloud, corner, cell);
         if (weight > 0 && gas_is_solid(gas->values[layout_index(&gas->layout, cell)])) {
-            cloud.solid |= 1U << corner;
+            cloud.barred |= 1U << corner;
         } else {
             open += weight;
         }
     }
-    if (cloud.solid) {
+    if (cloud.barred) {
         cloud.scale = open > 0 ? 1 / open : 0;
     }
     return cloud;
 }
 
-// At a face that is not periodic the edge cell takes the whole weight, so nothing falls outside.
-KERNEL_FUNCTION Cloud cloud_of(const GrainPass *pass, int64_t slot) {
-    const Grid *grid = &pass->coupling.grid;
-    Cloud cloud;
-    cloud.solid = 0;
-    cloud.scale = 1;
-    double offset[3];
-    particle_place(&pass->view, slot, cloud.cell, offset);
-    UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        cloud.way[axis] = offset[axis] < 0 ? -1 : 1;
-        const int neighbour = grid_wrap(grid, axis, cloud.cell[axis] + cloud.way[axis]);
-        const bool exists =
-            grid_uses_axis(grid, axis) && neighbour >= 0 && neighbour < grid->cells[axis];
-        cloud.reach[axis] = exists ? fabs(offset[axis]) : 0;
-    }
+KERNEL_FUNCTION Cloud cloud_in_gas(const GrainPass *pass, int64_t slot) {
+    const Cloud cloud = cloud_of(&pass->view, &pass->coupling.grid, slot);
     return pass->coupling.gas.walled ? clear_of_solids(&pass->coupling.gas, cloud) : cloud;
 }
 
@@ -138,7 +102,7 @@ KERNEL_FUNCTION void measure_grain(const GrainPass *pass, int64_t slot) {
     if (!particle_exists(&pass->view, slot)) {
         return;
     }
-    const Cloud cloud = cloud_of(pass, slot);
+    const Cloud cloud = cloud_in_gas(pass, slot);
     pass->k[slot] = k_of(pass, slot, &cloud);
     const Grain grain = grain_of(pass, slot);
     double square = dot_axes(grain.kick, grain.kick);
@@ -176,7 +140,7 @@ KERNEL_FUNCTION void deposit_grain(const GrainPass *pass, int64_t slot) {
     }
     const Coupling *coupling = &pass->coupling;
     const FixedScales *scales = &coupling->scales;
-    const Cloud cloud = cloud_of(pass, slot);
+    const Cloud cloud = cloud_in_gas(pass, slot);
     const Grain grain = grain_of(pass, slot);
     const double whole = pass->view.mass[slot] * grain.share;
     UNROLL
@@ -230,7 +194,7 @@ KERNEL_FUNCTION void relax_grain(const GrainPass *pass, int64_t slot) {
         return;
     }
     const Coupling *coupling = &pass->coupling;
-    const Cloud cloud = cloud_of(pass, slot);
+    const Cloud cloud = cloud_in_gas(pass, slot);
     const Grain grain = grain_of(pass, slot);
     double mean_gap[3] = {0, 0, 0};
     UNROLL

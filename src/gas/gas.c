@@ -87,6 +87,10 @@ Box gas_stored_cells(const Grid *grid, Box brick) {
     return grid_widen(grid, brick, GAS_GHOSTS);
 }
 
+ExactSum *gas_gravity_work(const Gas *gas) {
+    return &gas->step.tallies[TALLY_GRAVITY_WORK];
+}
+
 void gas_set_pull(Gas *gas, GasPull pull) {
     gas->step.pull = pull;
     gas->step.pulled = pull.values[0] || pull.values[1] || pull.values[2];

@@ -29,5 +29,8 @@ void gas_file_load(const Gas *gas, const GridProduct *field, double *array);
 // The acceleration for the steps to come. Its arrays stay the caller's.
 void gas_set_pull(Gas *gas, GasPull pull);
 
+// The tally of what gravity has added to the energy, per cell volume.
+ExactSum *gas_gravity_work(const Gas *gas);
+
 // One step of the clock's dt, with gravity, cooling and limits. Collective.
 void gas_advance(Gas *gas);

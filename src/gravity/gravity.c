@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "gas/gas.h"
 #include "gravity/external_kernels.h"
+#include "gravity/mesh.h"
 #include "input/input.h"
 #include "mpi/gauges.h"
 #include "mpi/ranks.h"
@@ -15,12 +16,12 @@ static const Key gravity_keys[] = {
     {"external", KEY_FIELD, SHAPE_TRIPLE, .timed = true,
      .help = "an acceleration of gas and particles; or give potential"},
     {"potential", KEY_FIELD, .timed = true, .help = "an external potential"},
-    {"mutual", KEY_CHOICE, .fallback = "none", .choices = "none tree direct",
-     .planned_choices = "mesh", .help = "how the particles' pull on each other is summed"},
-    {"gas", KEY_CHOICE, .choices = "false", .planned_choices = "true",
-     .help = "whether the gas is a source"},
+    {"mutual", KEY_CHOICE, .fallback = "none", .choices = "none tree direct mesh",
+     .help = "how the particles' pull on each other is summed"},
+    {"gas", KEY_BOOLEAN, .fallback = "false",
+     .help = "the gas pulls itself and the particles, and they pull it, through the mesh"},
     {"constant", KEY_NUMBER, .range = RANGE_POSITIVE,
-     .help = "G for mutual gravity; by default its value in the units, or 1 without them"},
+     .help = "G; by default its value in the units, or 1 without them"},
     {"softening", KEY_NUMBER, .fallback = "0", .range = RANGE_NOT_NEGATIVE,
      .help = "the Plummer length of mutual gravity"},
     {"tolerance", KEY_NUMBER, .fallback = "1e-3", .range = RANGE_POSITIVE,
@@ -28,11 +29,12 @@ static const Key gravity_keys[] = {
     {"opening_angle", KEY_NUMBER, .fallback = "1.8", .range = RANGE_POSITIVE, .most = 2,
      .help = "the most that a tree cell's diameter over its distance may be"},
     MUTUAL_KEYS,
+    MESH_KEYS,
     {0},
 };
 
 static const Key gravity_section = {"gravity", KEY_SECTION, .keys = gravity_keys,
-                                    .help = "external gravity, and gravity between particles"};
+                                    .help = "external gravity, and that of particles and gas"};
 
 enum { STRONGEST_ON_GAS, FAULTY_CELL, STRONGEST_ON_PARTICLES, FAULTY_PARTICLE, GAUGES };
 
@@ -45,6 +47,7 @@ struct Gravity {
     double strongest_on_gas; // |g| / dx, as last filled
     Particles *particles;
     Mutual *mutual;
+    Mesh *mesh;
     double length; // a particle's step is limited by sqrt(length / |a|); 0 for no limit
     bool has_potential;
     uint64_t *gauges;
@@ -117,6 +120,17 @@ void gravity_pull_gas(Gravity *gravity) {
     if (changes_with_time(gravity)) {
         fill_pull(gravity, gravity->world->clock.time + 0.5 * gravity->world->clock.dt);
     }
+    if (gravity->mesh) {
+        mesh_open_step(gravity->mesh);
+    }
+}
+
+bool gravity_has_mesh(const Gravity *gravity) {
+    return gravity && gravity->mesh;
+}
+
+void gravity_solve_mesh(Gravity *gravity) {
+    mesh_solve(gravity->mesh);
 }
 
 static ExternalOnParticles on_particles(const Gravity *gravity, int index, double time) {
@@ -124,7 +138,7 @@ static ExternalOnParticles on_particles(const Gravity *gravity, int index, doubl
     ExternalOnParticles args = {.field = gravity->external,
                                 .grid = gravity->world->grid,
                                 .time = time,
-                                .add = gravity->mutual,
+                                .add = gravity->mutual || gravity->mesh,
                                 .view = particle_set_view(set),
                                 .strongest = &gravity->gauges[STRONGEST_ON_PARTICLES],
                                 .fault = &gravity->gauges[FAULTY_PARTICLE],
@@ -144,6 +158,9 @@ void gravity_accelerate(Gravity *gravity) {
     if (gravity->mutual) {
         mutual_evaluate(gravity->mutual);
     }
+    if (gravity->mesh) {
+        mesh_close_step(gravity->mesh, gravity->mutual);
+    }
     const Clock *clock = &gravity->world->clock;
     for (int set = 0; set < set_count(gravity); set++) {
         const ExternalOnParticles args = on_particles(gravity, set, clock->time + clock->dt);
@@ -159,6 +176,9 @@ static void measure_energy(void *owner, double *energy) {
         gravity_sum_energy(args.view.slots, &args);
     }
     ranks_total(gravity->energy, 1, energy);
+    if (gravity->mesh) {
+        *energy += mesh_gas_energy(gravity->mesh);
+    }
 }
 
 static bool steps_are_unbounded(const World *world) {
@@ -188,18 +208,35 @@ static void read_external(Gravity *gravity, const Input *section) {
     }
 }
 
+// The list ends with NULL.
+static void refuse_given(const Input *section, const char *const *keys, const char *why) {
+    for (; *keys; keys++) {
+        if (input_given(input_get(section, *keys))) {
+            input_fail(input_get(section, *keys), "%s", why);
+        }
+    }
+}
+
+static double read_constant(const Gravity *gravity, const Input *section) {
+    const Input *constant = input_get(section, "constant");
+    return constant ? input_number(constant) : units_gravity(&gravity->world->units);
+}
+
 static void read_mutual(Gravity *gravity, const Input *section) {
+    static const char *const of_sums[] = {
+        "softening", "tolerance", "opening_angle", "error_sample", "images", "gathered", NULL};
     const Input *node = input_get(section, "mutual");
     const Grid *grid = &gravity->world->grid;
-    if (strcmp(input_text(node), "none") == 0) {
-        static const char *const of_mutual[] = {"softening",    "tolerance", "opening_angle",
-                                                "error_sample", "images",    "gathered"};
-        for (int i = 0; i < LENGTH_OF(of_mutual) && !input_given(node); i++) {
-            if (input_given(input_get(section, of_mutual[i]))) {
-                input_fail(
-                    input_get(section, of_mutual[i]),
-                    "is for gravity between particles; set gravity.mutual to tree, direct or none");
-            }
+    const bool none = strcmp(input_text(node), "none") == 0;
+    if (!none && set_count(gravity) == 0) {
+        input_fail(node, "acts between particles, and there are none; for the gas's own gravity, "
+                         "set gravity.gas to true");
+    }
+    if (none || strcmp(input_text(node), "mesh") == 0) {
+        if (!input_given(node)) {
+            refuse_given(
+                section, of_sums,
+                "is for gravity between particles; set gravity.mutual to tree, direct or none");
         }
         gravity->length = INFINITY;
         for (int axis = 0; axis < 3; axis++) {
@@ -209,13 +246,7 @@ static void read_mutual(Gravity *gravity, const Input *section) {
         }
         return;
     }
-    if (set_count(gravity) == 0) {
-        input_fail(node, "acts between particles, and there are none; gas has no self-gravity in "
-                         "this version");
-    }
-    const Input *constant = input_get(section, "constant");
-    const Law law = {INTERACTION_GRAVITY,
-                     constant ? input_number(constant) : units_gravity(&gravity->world->units),
+    const Law law = {INTERACTION_GRAVITY, read_constant(gravity, section),
                      input_number(input_get(section, "softening"))};
     gravity->mutual = mutual_create(gravity->world, section, node, law);
     gravity->length = law.softening;
@@ -227,6 +258,27 @@ static void read_mutual(Gravity *gravity, const Input *section) {
     }
 }
 
+static void read_mesh(Gravity *gravity, const Input *section) {
+    static const char *const of_mesh[] = {"mesh_tolerance", "mesh_cycles", "mesh_warm_start",
+                                          "mesh_fused", NULL};
+    const Input *gas = input_get(section, "gas");
+    const Input *mutual = input_get(section, "mutual");
+    const MeshRole role = {read_constant(gravity, section), input_boolean(gas),
+                           strcmp(input_text(mutual), "mesh") == 0};
+    if (role.with_gas && !gravity->gas) {
+        input_fail(gas, "makes the gas a source of gravity, and there is no section `gas`");
+    }
+    if (role.between_particles && !input_get(input_get(gravity->world->input, "domain"), "cells")) {
+        input_fail(mutual, "resolves forces to a cell, so it needs domain.cells");
+    }
+    if (role.with_gas || role.between_particles) {
+        gravity->mesh = mesh_create(gravity->world, section, role);
+    } else if (!input_given(gas)) {
+        refuse_given(section, of_mesh,
+                     "is for mesh gravity; set gravity.gas to true, or gravity.mutual to mesh");
+    }
+}
+
 static void *gravity_create(World *world, const Input *section) {
     Gravity *gravity = host_allocate(1, sizeof *gravity);
     gravity->world = world;
@@ -234,8 +286,9 @@ static void *gravity_create(World *world, const Input *section) {
     gravity->particles = world_find(world, &particles_module);
     read_external(gravity, section);
     read_mutual(gravity, section);
-    gravity->has_potential =
-        set_count(gravity) > 0 && (gravity->mutual || gravity->external.from_potential);
+    read_mesh(gravity, section);
+    gravity->has_potential = gravity->mutual || gravity->mesh ||
+                             (set_count(gravity) > 0 && gravity->external.from_potential);
     for (int index = 0; index < set_count(gravity); index++) {
         ParticleSet *set = particles_set(gravity->particles, index);
         particle_set_add_column(set, acceleration_column);
@@ -255,6 +308,7 @@ static int64_t gravity_memory_needed(const void *self) {
     const Gravity *gravity = self;
     const Box brick = decomposition_largest_brick(&gravity->world->decomposition);
     int64_t bytes = gravity->mutual ? mutual_memory_needed(gravity->mutual) : 0;
+    bytes += gravity->mesh ? mesh_memory_needed(gravity->mesh) : 0;
     for (int axis = 0; axis < 3; axis++) {
         if (pulls_gas(gravity, axis)) {
             bytes += pull_layout(gravity, axis, brick).size * (int64_t)sizeof(double);
@@ -281,6 +335,15 @@ static void gravity_start(void *self) {
     if (gravity->gas) {
         gas_set_pull(gravity->gas, gravity->pull);
     }
+    if (gravity->mesh) {
+        mesh_start(gravity->mesh);
+    }
+    if (gravity->mesh && gravity->world->restarted) {
+        return;
+    }
+    if (gravity->mesh) {
+        mesh_solve(gravity->mesh);
+    }
     gravity_accelerate(gravity);
 }
 
@@ -291,6 +354,9 @@ static void gravity_list_state(void *self, SavedState *state) {
               "gravity/strongest_on_particles");
     if (gravity->mutual) {
         mutual_list_state(gravity->mutual, state);
+    }
+    if (gravity->mesh) {
+        mesh_list_state(gravity->mesh, state);
     }
 }
 
@@ -321,7 +387,9 @@ static StepLimit gravity_review(void *self) {
     }
     const double strongest = gauge_magnitude(&gravity->gauges[STRONGEST_ON_PARTICLES]);
     const double on_particles = gravity->length > 0 ? strongest / gravity->length : 0;
-    const double fall_time = 1 / sqrt(greater(on_particles, gravity->strongest_on_gas));
+    const double on_gas =
+        gravity->strongest_on_gas + (gravity->mesh ? mesh_squared_frequency(gravity->mesh) : 0);
+    const double fall_time = 1 / sqrt(greater(on_particles, on_gas));
     return (StepLimit){gravity->world->clock.cfl * fall_time, INFINITY, "the strongest gravity"};
 }
 
@@ -329,6 +397,9 @@ static void gravity_destroy(void *self) {
     Gravity *gravity = self;
     if (gravity->mutual) {
         mutual_destroy(gravity->mutual);
+    }
+    if (gravity->mesh) {
+        mesh_destroy(gravity->mesh);
     }
     for (int axis = 0; axis < 3; axis++) {
         device_release(gravity->pull.values[axis]);

@@ -1,4 +1,4 @@
-// Gravity: an external field on gas and particles, and the particles' pull on each other.
+// Gravity: an external field on gas and particles, and their pull on each other.
 #pragma once
 
 #include "core/module.h"
@@ -7,8 +7,13 @@ typedef struct Gravity Gravity;
 
 extern const Module gravity_module;
 
-// Brings the pull on the gas to the middle of the step, if it changes with time.
+// Brings the external pull on the gas to the middle of the step, and gives the gas the mesh's
+// opening half kick. Collective, as are the next two.
 void gravity_pull_gas(Gravity *gravity);
 
-// Sets every particle's acceleration at the end of the step. Collective.
+// Once everything has moved, if there is a mesh. The module itself may be NULL in the test.
+bool gravity_has_mesh(const Gravity *gravity);
+void gravity_solve_mesh(Gravity *gravity);
+
+// Sets every particle's acceleration at the end of the step, and gives the gas its closing kick.
 void gravity_accelerate(Gravity *gravity);

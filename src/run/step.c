@@ -47,6 +47,7 @@ static void take_step(const World *world) {
     STAGE("gas", gas_advance, gas)
     STAGE("drag", drag_heat_gas, drag)
     STAGE("feedback", feedback_explode, feedback)
+    STAGE("poisson", gravity_solve_mesh, gravity_has_mesh(gravity) ? gravity : NULL)
     STAGE("gravity", gravity_accelerate, gravity)
     STAGE("dipoles", dipoles_accelerate, dipoles)
     STAGE("kick", particles_kick, particles)

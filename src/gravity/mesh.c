@@ -1,0 +1,237 @@
+#include "gravity/mesh.h"
+
+#include "core/fixed_point.h"
+#include "core/memory.h"
+#include "gas/gas.h"
+#include "gravity/mesh_kernels.h"
+#include "input/input.h"
+#include "mpi/gauges.h"
+#include "mpi/ranks.h"
+#include "particles/particles.h"
+#include "poisson/ladder.h"
+#include "poisson/poisson.h"
+
+#include <stdlib.h>
+
+// Particles whose pull on each other is not the mesh's need the gas's potential apart.
+enum { OF_ALL, OF_GAS, POTENTIALS };
+
+struct Mesh {
+    World *world;
+    const Input *section;
+    MeshRole role;
+    Gas *gas; // NULL unless it is a source
+    Particles *particles;
+    int set_count;
+    int potential_count;
+    Poisson *poisson;
+    Potential potentials[POTENTIALS];
+    bool ghosts_are_current;
+    double measures[2];  // of the last step: the cycles, and the largest residual
+    uint64_t *frequency; // gauge: squared
+    ExactSum *sum;
+};
+
+static void fill_potential(void *owner, int which, Box box, double *values) {
+    const Mesh *mesh = owner;
+    mesh_copy_potential(box, &(PotentialCopy){mesh->potentials[which], box_layout(box), values});
+}
+
+static void measure_solves(void *owner, double *values) {
+    const Mesh *mesh = owner;
+    memcpy(values, mesh->measures, sizeof mesh->measures);
+}
+
+Mesh *mesh_create(World *world, const Input *section, MeshRole role) {
+    const char *flaw = ladder_flaw(&world->grid);
+    if (flaw) {
+        input_fail(input_get(input_get(world->input, "domain"), "cells"), "%s", flaw);
+    }
+    Mesh *mesh = host_allocate(1, sizeof *mesh);
+    *mesh = (Mesh){world, section, role, role.with_gas ? world_find(world, &gas_module) : NULL,
+                   world_find(world, &particles_module)};
+    mesh->set_count = mesh->particles ? particles_set_count(mesh->particles) : 0;
+    mesh->potential_count = mesh->set_count > 0 && !role.between_particles ? 2 : 1;
+    static const char *const columns[] = {"mesh_cycles", "mesh_residual"};
+    catalog_add_history(&world->catalog,
+                        (HistoryProduct){"", columns, LENGTH_OF(columns), measure_solves, mesh});
+    if (mesh->gas) {
+        const Dimensions specific_energy = {.length = 2, .time = -2};
+        catalog_add_field(&world->catalog, (GridProduct){"gas", "potential", specific_energy,
+                                                         fill_potential, mesh, OF_ALL});
+    }
+    return mesh;
+}
+
+int64_t mesh_memory_needed(const Mesh *mesh) {
+    const World *world = mesh->world;
+    const Box brick = decomposition_largest_brick(&world->decomposition);
+    return poisson_memory_needed(&world->grid, &world->decomposition) +
+           mesh->potential_count * poisson_layout(&world->grid, brick).size *
+               (int64_t)sizeof(double);
+}
+
+void mesh_start(Mesh *mesh) {
+    const World *world = mesh->world;
+    const PoissonSettings settings = {input_number(input_get(mesh->section, "mesh_tolerance")),
+                                      (int)input_integer(input_get(mesh->section, "mesh_cycles")),
+                                      input_boolean(input_get(mesh->section, "mesh_fused"))};
+    mesh->poisson = poisson_create(&world->grid, &world->decomposition, settings);
+    const Layout layout = poisson_layout(&world->grid, world->grid.brick);
+    for (int which = 0; which < mesh->potential_count; which++) {
+        mesh->potentials[which] =
+            (Potential){device_allocate_zeroed(layout.size, sizeof(double)), layout};
+    }
+    mesh->frequency = gauges_create(1);
+    mesh->sum = exact_sums_create(1);
+}
+
+void mesh_list_state(Mesh *mesh, SavedState *state) {
+    static const char *const names[] = {"potential", "gas_potential"};
+    for (int which = 0; which < mesh->potential_count; which++) {
+        Potential *potential = &mesh->potentials[which];
+        saved_add(state, (Saved){SAVED_FIELD, potential->values, potential->layout},
+                  "gravity/mesh_%s", names[which]);
+        saved_add(state, (Saved){SAVED_NUMBER, &potential->offset}, "gravity/mesh_%s_offset",
+                  names[which]);
+    }
+    saved_add(state, (Saved){SAVED_NUMBER, &mesh->measures[0]}, "gravity/mesh_cycles");
+    saved_add(state, (Saved){SAVED_NUMBER, &mesh->measures[1]}, "gravity/mesh_residual");
+    saved_add(state, (Saved){SAVED_GAUGE, mesh->frequency}, "gravity/mesh_squared_frequency");
+}
+
+void mesh_destroy(Mesh *mesh) {
+    poisson_destroy(mesh->poisson);
+    for (int which = 0; which < POTENTIALS; which++) {
+        device_release(mesh->potentials[which].values);
+    }
+    exact_sums_destroy(mesh->sum);
+    free(mesh);
+}
+
+static MeshOnParticles on_particles(const Mesh *mesh, int index) {
+    const ParticleSet *set = particles_set(mesh->particles, index);
+    MeshOnParticles args = {
+        .grid = mesh->world->grid,
+        .view = particle_set_view(set),
+        .potential = mesh->potentials[mesh->potential_count - 1],
+        .mass = mesh->sum,
+        .shares = (int64_t *)poisson_source(mesh->poisson),
+        .column = particle_set_column(set, particle_set_find_column(set, "potential"), 0)};
+    particle_set_vector(set, particle_set_find_column(set, "acceleration"), args.acceleration);
+    return args;
+}
+
+// Leaves the particles' mass in the source, in fixed point. Returns the density of one unit of it,
+// or 0 if they have no mass.
+static double deposit_particles(const Mesh *mesh) {
+    exact_sums_clear(mesh->sum, 1);
+    for (int set = 0; set < mesh->set_count; set++) {
+        const MeshOnParticles args = on_particles(mesh, set);
+        mesh_sum_mass(divide_up(args.view.slots, SLOTS_IN_MESH_BATCH), &args);
+    }
+    double mass;
+    ranks_total(mesh->sum, 1, &mass);
+    if (mass == 0) {
+        return 0;
+    }
+    int64_t *shares = (int64_t *)poisson_source(mesh->poisson);
+    const double scale = fixed_point_scale(mass);
+    device_fill(shares, 0, mesh->potentials[OF_ALL].layout.size, sizeof *shares);
+    for (int set = 0; set < mesh->set_count; set++) {
+        MeshOnParticles args = on_particles(mesh, set);
+        args.scale = scale;
+        mesh_deposit(args.view.slots, &args);
+    }
+    halo_add(poisson_halo(mesh->poisson), shares);
+    return 1 / (scale * grid_cell_volume(&mesh->world->grid));
+}
+
+static void solve_for(Mesh *mesh, int which) {
+    const World *world = mesh->world;
+    Potential *potential = &mesh->potentials[which];
+    const SourceArgs args = {runs_over(world->grid.brick),
+                             mesh->gas ? gas_field(mesh->gas) : (GasField){0},
+                             potential->layout,
+                             poisson_source(mesh->poisson),
+                             which == OF_ALL && mesh->set_count > 0 ? deposit_particles(mesh) : 0,
+                             4 * M_PI * mesh->role.constant,
+                             mesh->frequency};
+    mesh_fill_source(runs_count(&args.runs), &args);
+    if (!input_boolean(input_get(mesh->section, "mesh_warm_start"))) {
+        device_fill(potential->values, 0, potential->layout.size, sizeof(double));
+    }
+    const PoissonResult result = poisson_solve(mesh->poisson, potential->values);
+    if (!result.converged) {
+        fail_together(
+            STATUS_FAILED,
+            "step %ld: mesh gravity has not converged: after %d cycles the residual is %.3g "
+            "of the source; %s",
+            world->clock.step + (world->clock.dt > 0), result.cycles, result.residual,
+            isfinite(result.residual) ? "raise gravity.mesh_cycles or gravity.mesh_tolerance"
+                                      : "the density's square overflows, so choose other units");
+    }
+    potential->offset = result.offset;
+    mesh->measures[0] += result.cycles;
+    mesh->measures[1] = greater(mesh->measures[1], result.residual);
+}
+
+void mesh_solve(Mesh *mesh) {
+    memset(mesh->measures, 0, sizeof mesh->measures);
+    for (int which = 0; which < mesh->potential_count; which++) {
+        solve_for(mesh, which);
+    }
+    mesh->ghosts_are_current = true;
+}
+
+static MeshOnGas on_gas(const Mesh *mesh, ExactSum *sum) {
+    const World *world = mesh->world;
+    return (MeshOnGas){.runs = runs_over(world->grid.brick),
+                       .grid = world->grid,
+                       .gas = gas_field(mesh->gas),
+                       .potential = mesh->potentials[OF_ALL],
+                       .time = 0.5 * world->clock.dt,
+                       .strongest = mesh->frequency,
+                       .sum = sum};
+}
+
+static void kick_gas(const Mesh *mesh, bool last) {
+    if (mesh->gas) {
+        MeshOnGas args = on_gas(mesh, gas_gravity_work(mesh->gas));
+        args.last = last;
+        mesh_kick_gas(runs_count(&args.runs), &args);
+    }
+}
+
+void mesh_open_step(Mesh *mesh) {
+    // A checkpoint holds none.
+    if (!mesh->ghosts_are_current) {
+        halo_begin(poisson_halo(mesh->poisson), mesh->potentials[OF_ALL].values);
+        halo_finish(poisson_halo(mesh->poisson), mesh->potentials[OF_ALL].values);
+    }
+    kick_gas(mesh, false);
+}
+
+void mesh_close_step(Mesh *mesh, bool add) {
+    kick_gas(mesh, true);
+    for (int set = 0; set < mesh->set_count; set++) {
+        MeshOnParticles args = on_particles(mesh, set);
+        args.add = add;
+        mesh_pull_particles(args.view.slots, &args);
+    }
+}
+
+double mesh_squared_frequency(const Mesh *mesh) {
+    return gauge_magnitude(mesh->frequency);
+}
+
+double mesh_gas_energy(const Mesh *mesh) {
+    double energy = 0;
+    if (mesh->gas) {
+        const MeshOnGas args = on_gas(mesh, mesh->sum);
+        exact_sums_clear(mesh->sum, 1);
+        mesh_sum_gas_energy(runs_count(&args.runs), &args);
+        ranks_total(mesh->sum, 1, &energy);
+    }
+    return energy * grid_cell_volume(&mesh->world->grid);
+}

@@ -1,0 +1,171 @@
+#include "gravity/mesh_kernels.h"
+
+#include "core/exact_batch.h"
+#include "core/kernel.h"
+#include "particles/cloud.h"
+
+// By central differences, under which forces in a periodic box are equal and opposite. Beside an
+// open face the difference is one-sided.
+KERNEL_FUNCTION double pull_along(const Grid *grid, const Potential *potential, const int cell[3],
+                                  int axis) {
+    if (!grid_uses_axis(grid, axis)) {
+        return 0;
+    }
+    const double *here = &potential->values[layout_index(&potential->layout, cell)];
+    const int64_t stride = potential->layout.stride[axis];
+    const double to_slope = 0.5 * reciprocal(grid->spacing[axis]);
+    const int inward = (cell[axis] == 0) - (cell[axis] == grid->cells[axis] - 1);
+    if (inward == 0 || grid_is_periodic(grid, axis)) {
+        return (here[-stride] - here[stride]) * to_slope;
+    }
+    const double near = here[0] - here[inward * stride];
+    const double far =
+        grid->cells[axis] > 2 ? here[inward * stride] - here[2 * stride * inward] : near;
+    return inward * (3 * near - far) * to_slope;
+}
+
+KERNEL_FUNCTION void sum_mass(const MeshOnParticles *args, int64_t item) {
+    const int64_t stride = divide_up(args->view.slots, SLOTS_IN_MESH_BATCH);
+    ExactBatch mass = {0};
+    for (int64_t slot = item; slot < args->view.slots; slot += stride) {
+        if (particle_exists(&args->view, slot)) {
+            exact_batch_add(&mass, args->mass, args->view.mass[slot]);
+        }
+    }
+    exact_batch_finish(&mass, args->mass);
+}
+ITEM_KERNEL(mesh_sum_mass, MeshOnParticles, sum_mass)
+
+KERNEL_FUNCTION void deposit(const MeshOnParticles *args, int64_t slot) {
+    if (!particle_exists(&args->view, slot)) {
+        return;
+    }
+    const Cloud cloud = cloud_of(&args->view, &args->grid, slot);
+    const double units = args->view.mass[slot] * args->scale;
+    UNROLL
+    for (int corner = 0; corner < CORNERS; corner++) {
+        int cell[3];
+        const double weight = corner_weight(&cloud, corner, cell);
+        if (weight > 0) {
+            atomic_add(&args->shares[layout_index(&args->potential.layout, cell)],
+                       llrint(weight * units));
+        }
+    }
+}
+ITEM_KERNEL(mesh_deposit, MeshOnParticles, deposit)
+
+KERNEL_FUNCTION void pull_particle(const MeshOnParticles *args, int64_t slot) {
+    if (!particle_exists(&args->view, slot)) {
+        return;
+    }
+    const Potential *potential = &args->potential;
+    const Cloud cloud = cloud_of(&args->view, &args->grid, slot);
+    double pull[3] = {0, 0, 0};
+    double depth = -potential->offset;
+    UNROLL
+    for (int corner = 0; corner < CORNERS; corner++) {
+        int cell[3];
+        const double weight = corner_weight(&cloud, corner, cell);
+        if (weight > 0) {
+            depth += weight * potential->values[layout_index(&potential->layout, cell)];
+            UNROLL
+            for (int axis = 0; axis < 3; axis++) {
+                pull[axis] += weight * pull_along(&args->grid, potential, cell, axis);
+            }
+        }
+    }
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        args->acceleration[axis][slot] =
+            pull[axis] + (args->add ? args->acceleration[axis][slot] : 0);
+    }
+    args->column[slot] = depth + (args->add ? args->column[slot] : 0);
+}
+ITEM_KERNEL(mesh_pull_particles, MeshOnParticles, pull_particle)
+
+KERNEL_FUNCTION void fill_source(const SourceArgs *args, int64_t item) {
+    double densest = 0;
+    int cell[3];
+    for (const int end = run_begin(&args->runs, item, cell); cell[RUN_AXIS] < end;
+         cell[RUN_AXIS]++) {
+        double *source = &args->source[layout_index(&args->layout, cell)];
+        double density =
+            args->gas.values ? args->gas.values[layout_index(&args->gas.layout, cell)] : 0;
+        if (args->per_share > 0) {
+            density += (double)double_to_bits(*source) * args->per_share;
+        }
+        *source = args->coupling * density;
+        densest = greater(densest, args->coupling * density);
+    }
+    atomic_raise_magnitude(args->densest, densest);
+}
+ITEM_KERNEL(mesh_fill_source, SourceArgs, fill_source)
+
+// The heat is left as it is.
+KERNEL_FUNCTION void kick_gas(const MeshOnGas *args, int64_t item) {
+    const GasField *gas = &args->gas;
+    ExactBatch work = {0};
+    double strongest = 0;
+    double fastest = 0;
+    int cell[3];
+    for (const int end = run_begin(&args->runs, item, cell); cell[RUN_AXIS] < end;
+         cell[RUN_AXIS]++) {
+        const int64_t index = layout_index(&gas->layout, cell);
+        GasVector state = gas_load(gas->values, gas->layout.size, index);
+        double pull[3];
+        double carried[3];
+        UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            pull[axis] = pull_along(&args->grid, &args->potential, cell, axis);
+        }
+        if (gas_is_solid(state.q[DENSITY])) {
+            continue;
+        }
+        UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            const double before = state.q[MOMENTUM + axis];
+            state.q[MOMENTUM + axis] =
+                multiply_add(args->time * state.q[DENSITY], pull[axis], before);
+            carried[axis] = before + state.q[MOMENTUM + axis];
+            strongest = greater(strongest, fabs(pull[axis]) * gas->law.inverse_spacing[axis]);
+        }
+        const double before = state.q[ENERGY];
+        state.q[ENERGY] = multiply_add(0.5 * args->time, dot_axes(carried, pull), before);
+        UNROLL
+        for (int v = MOMENTUM; v < GAS_VARIABLES; v++) {
+            gas->values[v * gas->layout.size + index] = state.q[v];
+        }
+        exact_batch_add(&work, args->sum, state.q[ENERGY] - before);
+        if (args->last) {
+            fastest = greater(signal_rate(state, thermal_energy(state), &gas->law), fastest);
+        }
+    }
+    exact_batch_finish(&work, args->sum);
+    if (args->last) {
+        atomic_raise_magnitude(args->strongest, strongest);
+        atomic_raise_magnitude(gas->fastest, fastest);
+    }
+}
+ITEM_KERNEL(mesh_kick_gas, MeshOnGas, kick_gas)
+
+KERNEL_FUNCTION void sum_gas_energy(const MeshOnGas *args, int64_t item) {
+    const Potential *potential = &args->potential;
+    ExactBatch energy = {0};
+    int cell[3];
+    for (const int end = run_begin(&args->runs, item, cell); cell[RUN_AXIS] < end;
+         cell[RUN_AXIS]++) {
+        const double density = args->gas.values[layout_index(&args->gas.layout, cell)];
+        const double depth =
+            potential->values[layout_index(&potential->layout, cell)] - potential->offset;
+        exact_batch_add(&energy, args->sum, 0.5 * density * depth);
+    }
+    exact_batch_finish(&energy, args->sum);
+}
+ITEM_KERNEL(mesh_sum_gas_energy, MeshOnGas, sum_gas_energy)
+
+KERNEL_FUNCTION void copy_potential(const PotentialCopy *args, const int cell[3]) {
+    args->values[layout_index(&args->layout, cell)] =
+        args->potential.values[layout_index(&args->potential.layout, cell)] -
+        args->potential.offset;
+}
+CELL_KERNEL(mesh_copy_potential, PotentialCopy, copy_potential)

@@ -1,0 +1,45 @@
+// A particle as a cloud one cell wide, shared among the cells that it overlaps.
+#pragma once
+
+#include "particles/view.h"
+
+enum { CORNERS = 8 };
+
+// A particle's own cell, and along each axis the neighbour that it reaches into.
+typedef struct {
+    int cell[3];
+    int way[3];
+    double reach[3]; // the neighbour's weight
+    unsigned barred; // a bit for each corner that is left out
+    double scale;    // gives their weight to the others; 0 if there are none
+} Cloud;
+
+// At a face that is not periodic the edge cell takes the whole weight, so nothing falls outside.
+KERNEL_FUNCTION Cloud cloud_of(const ParticleView *view, const Grid *grid, int64_t slot) {
+    Cloud cloud;
+    cloud.barred = 0;
+    cloud.scale = 1;
+    double offset[3];
+    particle_place(view, slot, cloud.cell, offset);
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        cloud.way[axis] = offset[axis] < 0 ? -1 : 1;
+        const int neighbour = grid_wrap(grid, axis, cloud.cell[axis] + cloud.way[axis]);
+        const bool exists =
+            grid_uses_axis(grid, axis) && neighbour >= 0 && neighbour < grid->cells[axis];
+        cloud.reach[axis] = exists ? fabs(offset[axis]) : 0;
+    }
+    return cloud;
+}
+
+// A corner of weight zero may lie outside the arrays.
+KERNEL_FUNCTION double corner_weight(const Cloud *cloud, int corner, int cell[3]) {
+    double weight = cloud->barred >> corner & 1 ? 0 : cloud->scale;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const bool beside = corner >> axis & 1;
+        cell[axis] = cloud->cell[axis] + (beside ? cloud->way[axis] : 0);
+        weight *= beside ? cloud->reach[axis] : 1 - cloud->reach[axis];
+    }
+    return weight;
+}
