@@ -4,6 +4,7 @@ import pytest
 from harness import INPUTS
 from test_contacts import BOULDERS, HEAP
 from test_gas_drivers import ROUGH
+from test_mesh import CUBE
 
 BURST = [
     INPUTS / "starburst.yaml",
@@ -24,6 +25,7 @@ CASES = {
     ],
     "heap": [HEAP, "time.steps=3"],
     "boulders": [BOULDERS, "time.steps=3"],
+    "mesh": [*CUBE, "domain.boundary=[periodic, periodic, outflow]", "time.steps=1"],
     "mending": [ROUGH, "gas.floors.pressure=100"],
     "wave": [INPUTS / "bench/gas.yaml", "domain.cells=[32,32,16]", "time.steps=2"],
     "sort": [

@@ -1,7 +1,7 @@
 # A cold, slowly turning cloud falls in on itself, flattens into a disc and fragments. Its gas is
 # nearly isothermal. Units are the cloud's radius and mass, with G = 1; a free fall takes 1.11.
 # Once a clump is a few cells wide the grid no longer follows it: see `star_formation`.
-name: collapse
+name: collapsing_cloud
 constants:
   cloud: 3/(4*pi)         # its density
   contrast: 100           # to the hot gas around it, at the same pressure
