@@ -187,3 +187,14 @@ KERNEL_FUNCTION void sum_on_wall(const WallForceArgs *args, int64_t item) {
     }
 }
 ITEM_KERNEL(loads_sum_on_walls, WallForceArgs, sum_on_wall)
+
+KERNEL_FUNCTION void slide_load(const LoadSlide *slide, int64_t item) {
+    const Box box = grid_box(&slide->grid);
+    int cell[3];
+    box_cell(box, slide->loads[item].cell, cell);
+    cell[slide->grid.window.axis] -= slide->way;
+    if (box_contains(box, cell)) {
+        slide->loads[item].cell = grid_cell_number(&slide->grid, cell);
+    }
+}
+ITEM_KERNEL(loads_slide, LoadSlide, slide_load)

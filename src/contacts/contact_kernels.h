@@ -20,3 +20,12 @@ typedef struct {
 
 // An item is a load.
 void loads_sum_on_walls(int64_t count, const WallForceArgs *args);
+
+typedef struct {
+    Load *loads;
+    Grid grid;
+    int way;
+} LoadSlide;
+
+// Renumbers the loads' cells after a slide of the window.
+void loads_slide(int64_t count, const LoadSlide *args);

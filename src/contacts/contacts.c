@@ -1,6 +1,7 @@
 // The module: the grains' sizes, their limit on the step, their faults and their history.
 #include "contacts/contacts.h"
 
+#include "contacts/contact_kernels.h"
 #include "contacts/solver.h"
 #include "core/memory.h"
 #include "mpi/gauges.h"
@@ -28,7 +29,7 @@ struct Contacts {
     Work lasting; // what no step changes
     ExactSum *sums;
 
-    // Radii, as of the first step.
+    // Radii, as of the first step or the window's last slide.
     double smallest;
     double mean;
     double largest;
@@ -139,6 +140,7 @@ static int64_t contacts_memory_needed(const void *self) {
 static void measure_sizes(Contacts *contacts) {
     const Rules *rules = &contacts->rules;
     SizeArgs args = {.sizes = device_allocate_zeroed(1, sizeof(Sizes)), .radii = contacts->sums};
+    exact_sums_clear(args.radii, 1);
     int64_t count = 0;
     for (int i = 0; i < rules->set_count; i++) {
         args.set = solver_view(&rules->sets[i]);
@@ -163,6 +165,14 @@ static void measure_sizes(Contacts *contacts) {
     }
 }
 
+static void survey_grains(const Contacts *contacts) {
+    const Rules *rules = &contacts->rules;
+    for (int i = 0; i < rules->set_count; i++) {
+        const SetArgs args = {contacts->lasting, solver_view(&rules->sets[i])};
+        grains_survey(args.set.view.slots, &args);
+    }
+}
+
 static void contacts_start(void *self) {
     Contacts *contacts = self;
     const Rules *rules = &contacts->rules;
@@ -180,10 +190,7 @@ static void contacts_start(void *self) {
     contacts->sums = exact_sums_create(3 * rules->wall_count + GAIN_SUMS);
     contacts->solver = solver_create(contacts->world, rules, &contacts->loads);
     measure_sizes(contacts);
-    for (int i = 0; i < rules->set_count; i++) {
-        const SetArgs args = {contacts->lasting, solver_view(&rules->sets[i])};
-        grains_survey(args.set.view.slots, &args);
-    }
+    survey_grains(contacts);
 }
 
 static void check_walls(const Contacts *contacts) {
@@ -300,6 +307,20 @@ static void contacts_destroy(void *self) {
     free(contacts);
 }
 
+// The front may bring grains of other sizes and speeds.
+static void contacts_slide(void *self, int way) {
+    Contacts *contacts = self;
+    const World *world = contacts->world;
+    contacts->lasting.grid = world->grid;
+    contacts->lasting.time = world->clock.time + world->clock.dt;
+    if (way) {
+        loads_slide(contacts->loads.count,
+                    &(LoadSlide){contacts->loads.buffer.memory, world->grid, way});
+        measure_sizes(contacts);
+    }
+    survey_grains(contacts);
+}
+
 const Module contacts_module = {.name = "contacts",
                                 .section = &contacts_section,
                                 .create = contacts_create,
@@ -307,4 +328,5 @@ const Module contacts_module = {.name = "contacts",
                                 .start = contacts_start,
                                 .review = contacts_review,
                                 .destroy = contacts_destroy,
-                                .list_state = contacts_list_state};
+                                .list_state = contacts_list_state,
+                                .slide = contacts_slide};

@@ -19,15 +19,17 @@ KERNEL_FUNCTION FieldPoint cell_point(const Grid *grid, const int cell[3]) {
 }
 
 // Where a cell's initial state is evaluated. What flows in behind a moving window stays as it was
-// at first, since the formulas further on would bring the initial state in a second time.
+// at first, since the formulas further on would bring the initial state in a second time. A change
+// of frame brings no new cells into the box, so a restart sets those as at first too.
 KERNEL_FUNCTION FieldPoint initial_point(const Grid *grid, const int cell[3]) {
     FieldPoint point = cell_point(grid, cell);
     const WindowPlace *window = &grid->window;
     const double moved = (double)window->cells + window->frame_offset;
+    const bool kept = window->cells == 0 && box_contains(grid_box(grid), cell);
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        if (axis == window->axis && moved != 0 &&
-            side_beyond(grid, axis, cell[axis]) == (moved < 0)) {
+        const bool behind = side_beyond(grid, axis, cell[axis]) == (moved < 0);
+        if (axis == window->axis && moved != 0 && (behind || kept)) {
             point.position[axis] = grid_coordinate(grid, axis, cell[axis], -(double)window->cells);
         }
     }

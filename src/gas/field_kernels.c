@@ -20,7 +20,7 @@ KERNEL_FUNCTION void initialise_cell(const GasStart *start, const int cell[3]) {
     if (!box_contains(grid->brick, cell) && !is_inflow_ghost(grid, cell)) {
         return;
     }
-    const FieldPoint point = cell_point(grid, cell);
+    const FieldPoint point = initial_point(grid, cell);
     const int64_t index = layout_index(&field->layout, cell);
     if (solid_at(&start->solid, index)) {
         const GasVector none = {{0, 0, 0, 0, 0}};
@@ -39,6 +39,7 @@ KERNEL_FUNCTION void initialise_cell(const GasStart *start, const int cell[3]) {
     if (pressure_per_kelvin > 0) {
         primitive.q[PRESSURE] *= pressure_per_kelvin * primitive.q[DENSITY];
     }
+    primitive.q[VELOCITY + grid->window.axis] -= grid->window.frame_speed;
     const GasVector state = conserved_of(primitive, &field->law);
     const int fault = initial_fault(primitive, state);
     if (fault != INITIAL_FAULTS) {

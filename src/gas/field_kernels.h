@@ -30,8 +30,7 @@ typedef struct {
     uint64_t *fault; // raised to the complement of (cell's number * INITIAL_FAULTS + fault)
 } GasStart;
 
-// Over the whole layout. Sets the brick, and the ghost cells beyond inflow faces, which never
-// change.
+// Sets those of the cells that are in the brick or beyond inflow faces.
 void gas_initialise(Box box, const GasStart *args);
 
 typedef struct {

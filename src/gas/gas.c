@@ -1,11 +1,13 @@
 // The gas module: its input, its memory, its limit on the step and what it offers for output.
 #include "core/memory.h"
+#include "driving/driving.h"
 #include "gas/cooling_input.h"
 #include "gas/initial_file.h"
 #include "gas/instance.h"
 #include "mpi/gauges.h"
 #include "mpi/ranks.h"
 #include "solid/solid.h"
+#include "window/window.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -48,7 +50,8 @@ static const Key gas_keys[] = {
     {"fused", KEY_BOOLEAN, .fallback = "true",
      .help = "false updates each cell on its own: the same gas, far more slowly, as a check"},
     {"dual_energy", KEY_TEXT, .fallback = "false", .help = "only false, in this version"},
-    {"driving", KEY_PLANNED},
+    {"driving", KEY_SECTION, .keys = driving_keys,
+     .help = "a random force that stirs up turbulence"},
     {0},
 };
 
@@ -141,7 +144,7 @@ static void offer_products(Gas *gas) {
 // A snapshot has no ghost cells, so an inflow face needs formulas even with a file.
 static void check_initial_state(const World *world, const Input *section) {
     const Input *file = input_get(section, "file");
-    if (file && !grid_has_boundary(&world->grid, BOUNDARY_INFLOW)) {
+    if (file && !grid_has_boundary(&world->grid, BOUNDARY_INFLOW) && !window_key(world, "speed")) {
         static const char *const formulas[] = {"density", "velocity", "pressure", "temperature"};
         for (int i = 0; i < LENGTH_OF(formulas); i++) {
             if (input_given(input_get(section, formulas[i]))) {
@@ -155,7 +158,8 @@ static void check_initial_state(const World *world, const Input *section) {
     }
     if (!input_get(section, "density")) {
         input_fail(section, "the key density is missing: %s",
-                   file ? "gas.file sets the box, but formulas set the gas beyond inflow faces"
+                   file ? "gas.file sets the box, but formulas set the gas beyond inflow faces and "
+                          "ahead of a window"
                         : "the initial mass density; or give `file`");
     }
     const Input *temperature = input_get(section, "temperature");
@@ -273,6 +277,7 @@ static int64_t gas_memory_needed(const void *self) {
 static void gas_start(void *self) {
     Gas *gas = self;
     GasStep *step = &gas->step;
+    step->grid = gas->world->grid; // a restart may have moved the window
     const int64_t words = step->old.layout.size * state_halo(gas).components;
     step->old.values = device_allocate(words, sizeof(double));
     step->next = device_allocate(words, sizeof(double));
@@ -339,5 +344,5 @@ static void gas_destroy(void *self) {
     free(gas);
 }
 
-const Module gas_module = {"gas",     &gas_section, gas_create,  gas_memory_needed,
-                           gas_start, gas_review,   gas_destroy, gas_list_state};
+const Module gas_module = {"gas",      &gas_section, gas_create,     gas_memory_needed, gas_start,
+                           gas_review, gas_destroy,  gas_list_state, .slide = gas_slide};

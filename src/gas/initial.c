@@ -4,6 +4,7 @@
 #include "gas/instance.h"
 #include "mpi/ranks.h"
 #include "solid/solid.h"
+#include "window/layers.h"
 
 static const Input *node_of(const Gas *gas, int variable) {
     if (variable == DENSITY) {
@@ -17,16 +18,16 @@ static const Input *node_of(const Gas *gas, int variable) {
 }
 
 // `heat_in_file` is the quantity that a file gives for the pressure.
-static void refuse(const Gas *gas, uint64_t code, int heat_in_file) {
+static void refuse(const Gas *gas, uint64_t code, bool from_file, int heat_in_file) {
     const Grid *grid = &gas->world->grid;
     const int fault = (int)(code % INITIAL_FAULTS);
     const int variable = fault == HEAT_LOST_IN_ROUNDING ? PRESSURE : fault;
     int cell[3];
-    box_cell(numbering_with_ghosts(grid).box, (int64_t)(code / INITIAL_FAULTS), cell);
+    grid_place_cell(grid, numbering_with_ghosts(grid).box, code / INITIAL_FAULTS, cell);
     const bool inside = box_contains(grid_box(grid), cell);
     const char *where = grid_describe_cell(grid, cell);
     const char *ghost = inside ? "" : ", beyond an inflow face";
-    const Input *file = inside ? input_get(gas->section, "file") : NULL;
+    const Input *file = inside && from_file ? input_get(gas->section, "file") : NULL;
     const Input *node = file ? file : node_of(gas, variable);
     const char *name = gas_quantities[variable == PRESSURE ? heat_in_file : variable].name;
     const char *subject = file ? text_format("%s: gas/%s ", input_text(file), name) : "";
@@ -42,7 +43,7 @@ static void refuse(const Gas *gas, uint64_t code, int heat_in_file) {
                where, ghost);
 }
 
-void gas_set_initial_state(Gas *gas) {
+static void set_cells(Gas *gas, const Box *boxes, int box_count, bool from_file) {
     enum { FAULT, FASTEST_INFLOW, WORDS };
     const GasStep *step = &gas->step;
     uint64_t *words = device_allocate_zeroed(WORDS, sizeof *words);
@@ -59,19 +60,33 @@ void gas_set_initial_state(Gas *gas) {
     if (input_get(gas->section, "temperature")) {
         start.formulas.pressure_per_kelvin = pressure_per_kelvin;
     }
-    start.from_spare = input_get(gas->section, "file") != NULL;
+    start.from_spare = from_file;
     const int heat_in_file = start.from_spare ? gas_file_read(gas) : PRESSURE;
     if (heat_in_file == TEMPERATURE) {
         start.spare_pressure_per_kelvin = pressure_per_kelvin;
     }
-    gas_initialise(step->old.layout.box, &start);
+    for (int i = 0; i < box_count; i++) {
+        gas_initialise(boxes[i], &start);
+    }
 
     uint64_t found[WORDS];
     device_download(found, words, WORDS, sizeof *words);
     device_release(words);
     ranks_maximum(found, WORDS);
     if (found[FAULT]) {
-        refuse(gas, ~found[FAULT], heat_in_file);
+        refuse(gas, ~found[FAULT], from_file, heat_in_file);
     }
     gas->fastest_inflow = bits_to_double(found[FASTEST_INFLOW]);
+}
+
+void gas_set_initial_state(Gas *gas) {
+    set_cells(gas, &gas->step.old.layout.box, 1, input_get(gas->section, "file") != NULL);
+}
+
+void gas_set_fresh_cells(Gas *gas, int way) {
+    Box boxes[6];
+    for (int face = 0; face < 6; face++) {
+        boxes[face] = window_fresh_cells(&gas->step.grid, way, gas->step.old.layout, face);
+    }
+    set_cells(gas, boxes, LENGTH_OF(boxes), false);
 }

@@ -14,7 +14,7 @@ struct Gas {
     GasStep step; // between steps, `old` is the present state
     bool fused;
     double gauged_gamma;   // for which the signal speed was measured; a restart may change it
-    double fastest_inflow; // the signal rate beyond inflow faces, which never changes
+    double fastest_inflow; // the signal rate beyond inflow faces
     Halo *halo;
     Halo *mark_halo;
     uint8_t *held; // see Mending; zero between steps
@@ -27,6 +27,12 @@ extern const GridProduct gas_quantities[TEMPERATURE + 1];
 
 // Sets every cell from the input's formulas or file, and refuses a state that is not physical.
 void gas_set_initial_state(Gas *gas);
+
+// The same for the cells that a move of the window calls for, always from the formulas.
+void gas_set_fresh_cells(Gas *gas, int way);
+
+// The module's `slide`.
+void gas_slide(void *self, int way);
 
 // Marks are scanned eight at a time.
 static inline int64_t gas_mark_words(const Layout *layout) {

@@ -36,12 +36,13 @@ KERNEL_FUNCTION void fill_cell(const ExternalOnCells *fill, const int cell[3]) {
         }
         point.position[axis] = grid_coordinate(grid, axis, source[axis], 0);
     }
-    point.subject = (uint64_t)grid_cell_number(grid, source);
+    grid_to_input_frame(grid, point.position);
+    point.subject = grid_place_number(grid, grid_box(grid), source);
     const double spacing = grid->spacing[fill->axis];
     const double pull = sign * pull_along(&fill->field, grid, point, fill->axis, spacing);
     fill->values[layout_index(&fill->layout, cell)] = pull;
     if (!isfinite(pull)) {
-        atomic_raise(fill->fault, ~point.subject);
+        atomic_raise(fill->fault, ~(uint64_t)grid_cell_number(grid, source));
     } else if (grid_uses_axis(grid, fill->axis)) {
         atomic_raise_magnitude(fill->strongest, pull / spacing);
     }
@@ -51,6 +52,7 @@ CELL_KERNEL(external_fill_cells, ExternalOnCells, fill_cell)
 KERNEL_FUNCTION FieldPoint particle_point(const ExternalOnParticles *args, int64_t slot) {
     FieldPoint point = {{0}, args->time, (uint64_t)args->view.id[slot]};
     particle_position(&args->view, &args->grid, slot, point.position);
+    grid_to_input_frame(&args->grid, point.position);
     return point;
 }
 

@@ -9,6 +9,7 @@
 #include "mpi/gauges.h"
 #include "mpi/ranks.h"
 #include "tree/mutual.h"
+#include "window/window.h"
 
 #include <stdlib.h>
 
@@ -95,10 +96,12 @@ static Layout pull_layout(const Gravity *gravity, int axis, Box brick) {
 }
 
 static void fill_pull(Gravity *gravity, double time) {
+    Grid grid = gravity->world->grid;
+    grid.window.frame_offset += grid.window.frame_speed * (time - gravity->world->clock.time);
     for (int axis = 0; axis < 3; axis++) {
         if (gravity->pull.values[axis]) {
             const ExternalOnCells fill = {gravity->external,
-                                          gravity->world->grid,
+                                          grid,
                                           time,
                                           axis,
                                           gravity->pull.values[axis],
@@ -110,10 +113,11 @@ static void fill_pull(Gravity *gravity, double time) {
     }
 }
 
+// On the cells, which a window that follows a species carries through the field.
 static bool changes_with_time(const Gravity *gravity) {
-    return (field_behind(gravity, 0)->uses | field_behind(gravity, 1)->uses |
-            field_behind(gravity, 2)->uses) &
-           FIELD_USES_TIME;
+    return input_fields_use(gravity->external_node) & FIELD_USES_TIME ||
+           (window_key(gravity->world, "follow") &&
+            window_changes(gravity->world, gravity->external_node));
 }
 
 void gravity_pull_gas(Gravity *gravity) {
@@ -408,6 +412,14 @@ static void gravity_destroy(void *self) {
     free(gravity);
 }
 
+static void gravity_slide(void *self, int way) {
+    Gravity *gravity = self;
+    if (way && !changes_with_time(gravity) &&
+        window_changes(gravity->world, gravity->external_node)) {
+        fill_pull(gravity, gravity->world->clock.time);
+    }
+}
+
 const Module gravity_module = {
-    "gravity",     &gravity_section, gravity_create,  gravity_memory_needed,
-    gravity_start, gravity_review,   gravity_destroy, gravity_list_state};
+    "gravity",      &gravity_section, gravity_create,     gravity_memory_needed, gravity_start,
+    gravity_review, gravity_destroy,  gravity_list_state, .slide = gravity_slide};

@@ -33,8 +33,9 @@ void checkpoint_write(const World *world, const SavedState *state, const char *p
 char *checkpoint_flaw(const char *path);
 
 // The rest take a sound file. This one ends the run if the grid, the units or the particle sets
-// differ from the input's, says what else has changed, and returns the clock to go on from.
-Clock checkpoint_compare(const World *world, const char *path);
+// differ from the input's, says what else has changed, and returns the clock to go on from. It puts
+// a moving window where it was.
+Clock checkpoint_compare(World *world, const char *path);
 
 // Puts the state back, into modules that have started with `world->restarted` set.
 void checkpoint_restore(const World *world, const SavedState *state, const char *path);

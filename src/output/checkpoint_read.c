@@ -1,6 +1,7 @@
 #include "core/memory.h"
 #include "core/slabs.h"
 #include "input/hdf5_reader.h"
+#include "input/input.h"
 #include "input/settings.h"
 #include "mpi/ranks.h"
 #include "output/checkpoint.h"
@@ -154,9 +155,38 @@ static void compare_sets(Hdf5Reader *reader, const Catalog *catalog) {
     }
 }
 
-Clock checkpoint_compare(const World *world, const char *path) {
+static bool read_window(Hdf5Reader *reader, const Grid *grid, const char *name, Hdf5Type type,
+                        void *value) {
+    char *dataset = text_format("state/window/%c/%s", "xyz"[grid->window.axis], name);
+    const bool found = hdf5_has(reader, dataset);
+    if (found) {
+        hdf5_read_block(reader, dataset, type, (int64_t[]){0}, (Hdf5Shape){1, {1}}, value);
+    }
+    free(dataset);
+    return found;
+}
+
+static void place_window(Hdf5Reader *reader, World *world) {
+    Grid *grid = &world->grid;
+    const Input *window = input_get(input_get(world->input, "domain"), "window");
+    int64_t cells = 0;
+    const bool slid = read_window(reader, grid, "cells", HDF5_INTEGER, &cells);
+    const bool followed =
+        read_window(reader, grid, "offset", HDF5_DOUBLE, &grid->window.frame_offset) &&
+        read_window(reader, grid, "speed", HDF5_DOUBLE, &grid->window.frame_speed);
+    const bool same =
+        window ? (input_get(window, "speed") ? slid : followed) : !hdf5_has(reader, "state/window");
+    if (!same) {
+        hdf5_complain(reader,
+                      "domain.window cannot be added or removed, or change its axis or kind");
+    }
+    grid_slide_to(grid, cells);
+}
+
+Clock checkpoint_compare(World *world, const char *path) {
     const Grid *grid = &world->grid;
     Hdf5Reader *reader = hdf5_open(path);
+    place_window(reader, world);
     compare_units(reader, &world->units);
     compare_triple(reader, "cells", (double[]){grid->cells[0], grid->cells[1], grid->cells[2]});
     compare_triple(reader, "lower", grid->lower);

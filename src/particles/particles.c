@@ -239,6 +239,13 @@ static void particles_destroy(void *self) {
     free(particles);
 }
 
+static void particles_slide(void *self, int way) {
+    Particles *particles = self;
+    for (int i = 0; way && i < particles->count; i++) {
+        set_slide(&particles->sets[i], particles, way);
+    }
+}
+
 const Module particles_module = {.name = "particles",
                                  .section = &particles_section,
                                  .create = particles_create,
@@ -246,4 +253,5 @@ const Module particles_module = {.name = "particles",
                                  .start = particles_start,
                                  .review = particles_review,
                                  .destroy = particles_destroy,
-                                 .list_state = particles_list_state};
+                                 .list_state = particles_list_state,
+                                 .slide = particles_slide};

@@ -153,6 +153,9 @@ void set_create(ParticleSet *set, World *world, Source source) {
     catalog_add_history(&world->catalog,
                         (HistoryProduct){set->history_prefix, history_names,
                                          LENGTH_OF(history_names), measure_history, set});
+    if (source.endless) {
+        set_offer_entered(set);
+    }
     offer_column(set, WORD_ID, (ColumnProduct){"id", {0}, 1, true});
     offer_column(set, WORD_OFFSET, (ColumnProduct){"position", {.length = 1}, 3});
     offer_column(set, WORD_VELOCITY, (ColumnProduct){"velocity", {.length = 1, .time = -1}, 3});
@@ -165,7 +168,7 @@ void set_create(ParticleSet *set, World *world, Source source) {
     }
 }
 
-static Word *make_records(const ParticleSet *set, int64_t *count) {
+Word *set_make_records(const ParticleSet *set, const Source *source, int64_t *count) {
     int word_of[ROW_VALUES] = {0};
     for (int i = ROW_VELOCITY; i < ROW_VALUES; i++) {
         const RowColumn *column = row_column_of(i);
@@ -176,22 +179,23 @@ static Word *make_records(const ParticleSet *set, int64_t *count) {
             word_of[i] = word + i - column->first;
         }
     }
-    return source_records(&set->source, set->words, word_of, count);
+    return source_records(source, set->words, word_of, count);
 }
 
 void set_rehearse(const ParticleSet *set) {
     if (set->source.count <= MOST_REHEARSED) {
-        device_release(make_records(set, &(int64_t){0}));
+        device_release(set_make_records(set, &set->source, &(int64_t){0}));
     }
 }
 
 void set_start(ParticleSet *set) {
     int64_t count = 0;
-    Word *records = set->world->restarted ? NULL : make_records(set, &count);
+    Word *records = set->world->restarted ? NULL : set_make_records(set, &set->source, &count);
     free(set->source.placed);
     set->source.placed = NULL;
     set->store = store_create(&set->world->grid, &set->world->decomposition, set->words);
     set->totals = exact_sums_create(TOTALS);
+    set->entered_mass = set->source.endless ? exact_sums_create(1) : NULL;
     store_inject(set->store, records, count);
     device_release(records);
 }
@@ -199,6 +203,7 @@ void set_start(ParticleSet *set) {
 void set_destroy(ParticleSet *set) {
     store_destroy(set->store);
     exact_sums_destroy(set->totals);
+    exact_sums_destroy(set->entered_mass);
     device_buffer_release(&set->newborns);
     free(set->history_prefix);
 }

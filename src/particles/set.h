@@ -12,6 +12,10 @@ struct ParticleSet {
     Source source;
     Store *store; // NULL until the start
     ExactSum *totals;
+
+    // What an endless source has added, over all ranks.
+    int64_t entered_count;
+    ExactSum *entered_mass;
     DeviceBuffer newborns;
 
     // What modules have asked for. A column's handle is its first word.
@@ -40,6 +44,13 @@ void set_create(ParticleSet *set, World *world, Source source);
 // Makes the particles and sends them to their ranks. Collective.
 void set_start(ParticleSet *set);
 void set_destroy(ParticleSet *set);
+
+// This rank's records from a source, on the device. Collective.
+Word *set_make_records(const ParticleSet *set, const Source *source, int64_t *count);
+
+// From set_slide.c. The history gets what enters, and the set follows the window. Collective.
+void set_offer_entered(ParticleSet *set);
+void set_slide(ParticleSet *set, Particles *particles, int way);
 
 // From set_state.c.
 void set_list_state(ParticleSet *set, SavedState *state);

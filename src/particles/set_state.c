@@ -57,4 +57,10 @@ void set_list_state(ParticleSet *set, SavedState *state) {
               set->name);
     saved_add(state, (Saved){SAVED_SUM, set->store->left_mass}, "particles/%s/left_mass",
               set->name);
+    if (set->source.endless) {
+        saved_add(state, (Saved){SAVED_INTEGER, &set->entered_count}, "particles/%s/entered_count",
+                  set->name);
+        saved_add(state, (Saved){SAVED_SUM, set->entered_mass}, "particles/%s/entered_mass",
+                  set->name);
+    }
 }

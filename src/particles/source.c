@@ -6,6 +6,7 @@
 #include "input/particle_file.h"
 #include "mpi/ranks.h"
 #include "particles/store.h"
+#include "window/window.h"
 
 #include <stdlib.h>
 
@@ -78,6 +79,7 @@ Source source_create(const World *world, const Input *entry, GivenIds *given) {
                                                         input_name(entry))},
                      .gravity = constant ? input_number(constant) : units_gravity(&world->units)};
     find_source(&source);
+    source.endless = source.recipe.kind == SOURCE_LATTICE && window_key(world, "speed");
     read_fields(&source);
     switch (source.recipe.kind) {
     case SOURCE_ROWS:

@@ -15,6 +15,7 @@ typedef struct {
     int64_t count;          // on all ranks, as is the next
     int64_t unnumbered;     // particles for which the input gives no id
     int64_t first_id;       // that the first of those gets; the caller sets it
+    bool endless;           // a lattice that goes on as the window slides
     bool gives[ROW_VALUES]; // whether the source or a field sets a value
 
     // For random grains: this rank's part of the places that pack.h found, until the set starts.
@@ -56,6 +57,9 @@ ParticleRow *source_rows(const Source *source, int64_t *count);
 void source_plan_lattice(Source *source);
 void source_plan_random(Source *source);
 void source_plan_plummer(Source *source);
+
+// The part of a lattice that the window has just taken in, with its count. The caller sets its ids.
+Source source_at_front(const Source *source, const Grid *grid, int way);
 
 // The sites of this rank's slice of a lattice that lie in its region, on the device.
 int64_t *source_lattice_sites(const Source *source, int64_t *count);

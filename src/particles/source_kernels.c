@@ -9,12 +9,12 @@ KERNEL_FUNCTION bool site_position(const Recipe *recipe, int64_t site, double po
     const Lattice *lattice = &recipe->lattice;
     int64_t sum = 0;
     for (int axis = 0; axis < 3; axis++) {
-        const int64_t index = site % lattice->sites[axis];
+        const int64_t index = lattice->skipped[axis] + site % lattice->sites[axis];
         const double steps = (double)index + lattice->first[axis];
         site /= lattice->sites[axis];
         sum += index;
         position[axis] = grid_uses_axis(grid, axis)
-                             ? grid->lower[axis] + steps * lattice->step[axis]
+                             ? lattice->lower[axis] + steps * lattice->step[axis]
                              : middle_of(grid, axis);
     }
     return !lattice->staggered || sum % 2 == 0;
@@ -28,7 +28,8 @@ KERNEL_FUNCTION void scout_lattice(const ScoutArgs *args, int64_t run) {
         if (!site_position(&args->recipe, site, position)) {
             continue;
         }
-        const double where = evaluate(&args->recipe.where, position, (uint64_t)site);
+        const uint64_t subject = args->recipe.lattice.first_subject + (uint64_t)site;
+        const double where = evaluate(&args->recipe.where, position, subject);
         if (isnan(where)) {
             atomic_raise(&args->findings->bad, ~(uint64_t)site);
         }

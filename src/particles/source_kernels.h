@@ -12,8 +12,11 @@ typedef enum { SOURCE_ROWS, SOURCE_LATTICE, SOURCE_RANDOM, SOURCE_PLUMMER } Sour
 // Sites are numbered with x varying fastest.
 typedef struct {
     int64_t sites[3];
-    double step[3];  // from site to site
-    double first[3]; // steps from the box's lower face to the first site
+    double step[3];         // from site to site
+    double lower[3];        // the box's corner at the start
+    double first[3];        // steps from there to the site of index 0
+    int64_t skipped[3];     // the index of the first of `sites`, which is 0 but at a window's front
+    uint64_t first_subject; // added to a site's number, for the region's draws
     double jitter;
     bool staggered; // only the sites whose indices have an even sum are filled
 } Lattice;

@@ -43,6 +43,17 @@ static int64_t site_count(const Lattice *lattice) {
     return lattice->sites[0] * lattice->sites[1] * lattice->sites[2];
 }
 
+// The filled sites in the lattice's region, on all ranks.
+static int64_t count_inside(const Source *source) {
+    const Findings findings =
+        scout(source_scout_lattice, scout_share(source, site_count(&source->recipe.lattice)));
+    if (ranks_any(findings.bad != 0)) {
+        input_fail(input_get(source->node, "where"),
+                   "is not a number at some sites of the lattice");
+    }
+    return ranks_sum_one(findings.count);
+}
+
 // Close packing fills alternate sites of a finer mesh. This is that mesh's step over the spacing.
 static double staggered_step(const Grid *grid, int axis) {
     if (grid_dimensions(grid) == 3) {
@@ -58,6 +69,7 @@ static double fit_sites(const Grid *grid, int axis, double spacing, Lattice *lat
     const double width = grid->upper[axis] - grid->lower[axis];
     const double step = lattice->staggered ? spacing * staggered_step(grid, axis) : spacing;
     lattice->step[axis] = step;
+    lattice->lower[axis] = grid->lower[axis];
     lattice->first[axis] = 0.5;
     if (!lattice->staggered) {
         return floor(width / step + FIT_TOLERANCE);
@@ -102,15 +114,39 @@ void source_plan_lattice(Source *source) {
     source->recipe.where = field_or_one(source->node, "where");
     source->count = lattice->staggered ? divide_up(site_count(lattice), 2) : site_count(lattice);
     if (where) {
-        const Findings findings = scout(source_scout_lattice, scout_share(source, source->count));
-        if (ranks_any(findings.bad != 0)) {
-            input_fail(where, "is not a number at some sites of the lattice");
-        }
-        source->count = ranks_sum_one(findings.count);
-        if (source->count == 0) {
+        source->count = count_inside(source);
+        if (source->count == 0 && !source->endless) {
             input_fail(where, "is false at every site of the lattice");
         }
     }
+}
+
+// How many more layers of sites fit than at first, once the window has slid so many cells. Either
+// way, a site needs half a spacing between it and the front.
+static int64_t layers_gained(const Lattice *lattice, const Grid *grid, int64_t cells) {
+    const int axis = grid->window.axis;
+    const double steps_in_cell = grid->spacing[axis] / lattice->step[axis];
+    if (cells <= 0) {
+        return (int64_t)floor((double)-cells * steps_in_cell + FIT_TOLERANCE);
+    }
+    const double room =
+        (double)(grid->cells[axis] + cells) * steps_in_cell - 2 * lattice->first[axis];
+    return (int64_t)floor(room + FIT_TOLERANCE) + 1 - lattice->sites[axis];
+}
+
+Source source_at_front(const Source *source, const Grid *grid, int way) {
+    const int axis = grid->window.axis;
+    const Lattice *whole = &source->recipe.lattice;
+    const int64_t before = layers_gained(whole, grid, grid->window.cells - way);
+    const int64_t now = layers_gained(whole, grid, grid->window.cells);
+    Source front = *source;
+    front.recipe.grid = *grid;
+    Lattice *lattice = &front.recipe.lattice;
+    lattice->sites[axis] = now - before;
+    lattice->skipped[axis] = way > 0 ? whole->sites[axis] + before : -now;
+    lattice->first_subject = random_mix((uint64_t)grid->window.cells);
+    front.count = now > before ? count_inside(&front) : 0;
+    return front;
 }
 
 int64_t *source_lattice_sites(const Source *source, int64_t *count) {

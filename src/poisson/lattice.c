@@ -16,7 +16,8 @@ enum {
 static double count_intervals(const Grid *grid, double spacing, int intervals[3]) {
     double count = 1;
     for (int axis = 0; axis < 3; axis++) {
-        const double wanted = ceil((grid->upper[axis] - grid->lower[axis]) / spacing);
+        // Not from the box's corners, whose difference rounds otherwise as a window slides.
+        const double wanted = ceil(grid->spacing[axis] / spacing * grid->cells[axis]);
         intervals[axis] = (int)lesser(wanted, lesser(grid->cells[axis], MOST_ALONG));
         count *= intervals[axis];
     }

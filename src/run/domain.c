@@ -1,6 +1,7 @@
 #include "run/domain.h"
 
 #include "input/input.h"
+#include "window/window.h"
 
 // With no field on the grid, its cells only sort the particles.
 enum { DEFAULT_CELLS = 64, MOST_CELLS = 1 << 30 };
@@ -23,7 +24,7 @@ static const Key domain_keys[] = {
     {"ranks", KEY_INTEGER, SHAPE_TRIPLE, .range = RANGE_POSITIVE, .most = MOST_CELLS,
      .help = "bricks along each axis; chosen when left out"},
     {"solid", KEY_FIELD, .help = "a region whose cells are walls for the gas and the species"},
-    {"window", KEY_PLANNED},
+    {"window", KEY_SECTION, .keys = window_keys, .help = "moves the box along an axis"},
     {0},
 };
 
@@ -104,6 +105,11 @@ void domain_read(World *world, const Input *section, int self, int count) {
     if (cells > most_cells_in_all) {
         input_fail(input_get(section, "cells"), "%.3g cells are more than the limit of %g", cells,
                    most_cells_in_all);
+    }
+    if (input_get(section, "window")) {
+        const int axis = input_choice(window_key(world, "axis"));
+        grid->window =
+            (WindowPlace){axis, .first_middle = 0.5 * (grid->lower[axis] + grid->upper[axis])};
     }
     int ranks[3];
     if (input_get(section, "ranks")) {

@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "dipoles/dipoles.h"
 #include "drag/drag.h"
+#include "driving/driving.h"
 #include "feedback/feedback.h"
 #include "gas/gas.h"
 #include "gravity/gravity.h"
@@ -20,6 +21,7 @@
 #include "species/species.h"
 #include "sums/sums.h"
 #include "thermostat/thermostat.h"
+#include "window/window.h"
 
 #include <stdlib.h>
 
@@ -105,6 +107,8 @@ Simulation *simulation_create(const Arguments *arguments) {
     if (world->catalog.field_count + world->catalog.set_count == 0) {
         input_fail(input, "there is nothing to simulate; add `gas`, `species` or `particles`");
     }
+    add_module(world, &driving_module, input_get(input_get(input, "gas"), "driving"));
+    add_module(world, &window_module, input_get(input_get(input, "domain"), "window"));
     const Input *history = input_get(input_get(input, "output"), "history");
     add_module(world, &sums_module, input_get(history, "sums"));
     simulation->output = output_create(world, input_get(input, "output"));

@@ -4,6 +4,7 @@
 #include "core/timer.h"
 #include "dipoles/dipoles.h"
 #include "drag/drag.h"
+#include "driving/driving.h"
 #include "feedback/feedback.h"
 #include "gas/gas.h"
 #include "gravity/gravity.h"
@@ -13,6 +14,7 @@
 #include "particles/particles.h"
 #include "run/simulation.h"
 #include "thermostat/thermostat.h"
+#include "window/window.h"
 
 // A step adds far fewer than 2^31 / 16 terms to any one copy of an exact sum.
 enum { STEPS_BETWEEN_CARRIES = 16 };
@@ -33,6 +35,8 @@ static void take_step(const World *world) {
     Drag *drag = world_find(world, &drag_module);
     Gravity *gravity = world_find(world, &gravity_module);
     Dipoles *dipoles = world_find(world, &dipoles_module);
+    Driving *driving = world_find(world, &driving_module);
+    Window *window = world_find(world, &window_module);
     Thermostat *thermostat = world_find(world, &thermostat_module);
 
     STAGE("kick", particles_kick_whole, particles)
@@ -46,7 +50,9 @@ static void take_step(const World *world) {
     STAGE("gravity", gravity_pull_gas, gravity)
     STAGE("gas", gas_advance, gas)
     STAGE("drag", drag_heat_gas, drag)
+    STAGE("driving", driving_stir, driving)
     STAGE("feedback", feedback_explode, feedback)
+    STAGE("window", window_move, window)
     STAGE("poisson", gravity_solve_mesh, gravity_has_mesh(gravity) ? gravity : NULL)
     STAGE("gravity", gravity_accelerate, gravity)
     STAGE("dipoles", dipoles_accelerate, dipoles)

@@ -5,6 +5,7 @@
 #include "input/input.h"
 #include "mpi/ranks.h"
 #include "solid/solid_kernels.h"
+#include "window/window.h"
 
 #include <stdlib.h>
 
@@ -45,11 +46,10 @@ static int64_t solid_memory_needed(const void *self) {
     return box_volume(grid_widen(&world->grid, brick, SOLID_GHOSTS));
 }
 
-static void solid_start(void *self) {
-    Solid *solid = self;
+// Returns whether any cell is fluid.
+static bool mark_cells(Solid *solid) {
     const Grid *grid = &solid->world->grid;
     const Layout layout = solid_mask(solid->world).layout;
-    solid->cells = device_allocate(layout.size, 1);
     uint64_t *words = device_allocate_zeroed(SOLID_WORDS, sizeof *words);
     solid_mark(layout.box,
                &(SolidMarking){*grid, input_field(solid->region), layout, solid->cells, words});
@@ -64,11 +64,17 @@ static void solid_start(void *self) {
         box_cell(grid_box(grid), (int64_t)~found[SOLID_FAULT], cell);
         input_fail(solid->region, "is not a number in %s", grid_describe_cell(grid, cell));
     }
-    if (!found[SOLID_ANY_FLUID]) {
+    return found[SOLID_ANY_FLUID];
+}
+
+static void solid_start(void *self) {
+    Solid *solid = self;
+    solid->cells = device_allocate(solid_mask(solid->world).layout.size, 1);
+    if (!mark_cells(solid) && !solid->world->restarted) {
         input_fail(solid->region,
                    "holds in every cell; a region is true or false, such as \"r < 0.2\"");
     }
-    if (solid->checksum == 0) {
+    if (solid->checksum == 0 && !window_key(solid->world, "speed")) {
         inform("starsilt: warning: %s: holds at the centre of no cell", input_where(solid->region));
     }
 }
@@ -90,5 +96,12 @@ static void solid_destroy(void *self) {
     free(self);
 }
 
-const Module solid_module = {"solid",     NULL,         solid_create,  solid_memory_needed,
-                             solid_start, solid_review, solid_destroy, solid_list_state};
+static void solid_slide(void *self, int way) {
+    if (way) {
+        mark_cells(self);
+    }
+}
+
+const Module solid_module = {
+    "solid",      NULL,          solid_create,     solid_memory_needed, solid_start,
+    solid_review, solid_destroy, solid_list_state, .slide = solid_slide};

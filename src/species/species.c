@@ -12,6 +12,8 @@
 #include "mpi/ranks.h"
 #include "solid/solid.h"
 #include "species/storage_kernels.h"
+#include "window/layers.h"
+#include "window/window.h"
 
 #include <stdlib.h>
 
@@ -203,7 +205,8 @@ static void look_in_file(Species *species, int which) {
     const Input *formula = initial_formula(species, which);
     species->in_file[which] = gas_file_holds(species->gas, &product);
     if (species->in_file[which] && formula &&
-        !grid_has_boundary(&species->world->grid, BOUNDARY_INFLOW)) {
+        !grid_has_boundary(&species->world->grid, BOUNDARY_INFLOW) &&
+        !window_key(species->world, "speed")) {
         input_fail(formula,
                    "would have no effect, since gas.file holds %s and no face is inflow; remove "
                    "it, or rename the species to start it afresh",
@@ -248,7 +251,7 @@ static int64_t species_memory_needed(const void *self) {
            halo_memory_needed(&world->grid, &world->decomposition, halo_shape(species));
 }
 
-static void set_initial_density(Species *species, int which) {
+static void set_density(Species *species, int which, const Box *boxes, int box_count, bool loaded) {
     const Grid *grid = &species->world->grid;
     const Input *fraction = input_get(species_input(species, which), "fraction");
     const Input *node = initial_formula(species, which);
@@ -258,20 +261,22 @@ static void set_initial_density(Species *species, int which) {
                                 .solid = solid_mask(species->world),
                                 .formula = input_field(node),
                                 .gas_density = fraction ? gas_field(species->gas).values : NULL,
-                                .loaded = species->in_file[which],
+                                .loaded = loaded,
                                 .fault = device_allocate_zeroed(1, sizeof(uint64_t))};
     if (start.loaded) {
         const GridProduct product = product_of(species, which);
         gas_file_load(species->gas, &product, start.field.values + which * start.field.layout.size);
     }
-    species_initialise(start.field.layout.box, &start);
+    for (int i = 0; i < box_count; i++) {
+        species_initialise(boxes[i], &start);
+    }
     uint64_t fault;
     device_download(&fault, start.fault, 1, sizeof fault);
     device_release(start.fault);
     ranks_maximum(&fault, 1);
     if (fault) {
         int cell[3];
-        box_cell(numbering_with_ghosts(grid).box, (int64_t)~fault, cell);
+        grid_place_cell(grid, numbering_with_ghosts(grid).box, ~fault, cell);
         const bool inside = box_contains(grid_box(grid), cell);
         const bool from_file = inside && start.loaded;
         input_fail(from_file ? species_input(species, which) : node,
@@ -292,7 +297,7 @@ static void species_start(void *self) {
     species->totals = exact_sums_create(field->count);
     species->halo = halo_create(&world->grid, &world->decomposition, halo_shape(species));
     for (int which = 0; which < field->count; which++) {
-        set_initial_density(species, which);
+        set_density(species, which, &field->layout.box, 1, species->in_file[which]);
     }
 }
 
@@ -324,6 +329,43 @@ static void species_destroy(void *self) {
     free(species);
 }
 
+// Where there is no gas to do it.
+static void shift_species(Species *species, int way) {
+    const Grid *grid = &species->world->grid;
+    const SpeciesField field = species->field;
+    for (int which = 0; which < field.count; which++) {
+        window_tally_back(grid, way, field.values + which * field.layout.size, field.layout,
+                          species_tally(field.tallies, which, SPECIES_LEFT));
+    }
+    halo_begin(species->halo, field.values);
+    halo_finish(species->halo, field.values);
+    window_shift(grid, way, field.spare, field.values, field.count, field.layout);
+    species_swap(species);
+    if (solid_mask(species->world).cells) { // solid cells are empty in both arrays
+        device_copy(field.values, field.spare, field.count * field.layout.size, sizeof(double));
+    }
+}
+
+static void species_slide(void *self, int way) {
+    Species *species = self;
+    const Grid *grid = &species->world->grid;
+    if (!species->gas) {
+        shift_species(species, way);
+    }
+    const SpeciesField field = species_field(species);
+    Box boxes[6];
+    for (int face = 0; face < 6; face++) {
+        boxes[face] = window_fresh_cells(grid, way, field.layout, face);
+    }
+    for (int which = 0; which < field.count; which++) {
+        set_density(species, which, boxes, LENGTH_OF(boxes), false);
+        if (way) {
+            window_tally_front(grid, way, field.values + which * field.layout.size, field.layout,
+                               species_tally(field.tallies, which, SPECIES_LEFT));
+        }
+    }
+}
+
 const Module species_module = {
-    "species", &species_section, species_create,    species_memory_needed, species_start,
-    NULL,      species_destroy,  species_list_state};
+    "species", &species_section, species_create,     species_memory_needed, species_start,
+    NULL,      species_destroy,  species_list_state, .slide = species_slide};

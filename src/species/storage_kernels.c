@@ -10,7 +10,7 @@ KERNEL_FUNCTION void initialise_species(const SpeciesStart *start, const int cel
     const bool own = box_contains(start->grid.brick, cell);
     double density = 0;
     if ((own || is_inflow_ghost(&start->grid, cell)) && !solid_at(&start->solid, index)) {
-        const FieldPoint point = cell_point(&start->grid, cell);
+        const FieldPoint point = initial_point(&start->grid, cell);
         density = own && start->loaded ? field->values[place]
                                        : field_evaluate(&start->formula, &point) *
                                              (start->gas_density ? start->gas_density[index] : 1);

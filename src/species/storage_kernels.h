@@ -16,7 +16,7 @@ typedef struct {
     uint64_t *fault; // raised to the complement of a bad cell's place in numbering_with_ghosts()
 } SpeciesStart;
 
-// Over the whole layout. Sets one species in the brick and beyond inflow faces, and 0 elsewhere.
+// Sets one species in the brick and beyond inflow faces, and 0 elsewhere.
 void species_initialise(Box box, const SpeciesStart *args);
 
 typedef struct {

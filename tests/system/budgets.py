@@ -15,6 +15,8 @@ def budget_errors(history):
     gained_energy = (
         column("injected_energy")
         + column("drag_energy")
+        + column("driving_energy")
+        + column("window_energy")
         + history["gas_gravity_work"]
         + history["gas_floored_energy"]
         - history["gas_cooled"]

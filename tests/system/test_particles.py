@@ -296,3 +296,17 @@ def test_fcc_is_close_packing(starsilt, cells, upper, count, neighbours):
     np.testing.assert_allclose(walled.min(axis=0), 0.5)
     assert (walled <= np.array(upper) - 0.5 + 1e-12).all()
     assert spatial.distance.pdist(walled).min() == pytest.approx(1)
+
+
+def test_a_close_packed_lattice_is_counted_over_all_of_its_region(starsilt):
+    state = starsilt(
+        """
+        domain: {cells: [4, 4, 4], boundary: outflow}
+        time: {steps: 0}
+        particles:
+          high: {lattice: {spacing: 0.2, kind: fcc, where: z > 0.6}}
+          next: {random: {count: 3}}
+        """
+    ).snapshot()
+    ids = np.concatenate([state["particles/high/id"], state["particles/next/id"]])
+    np.testing.assert_array_equal(ids, np.arange(2 * 18 + 3))

@@ -5,6 +5,8 @@ from harness import INPUTS
 from test_contacts import BOULDERS, HEAP
 from test_gas_drivers import ROUGH
 from test_mesh import CUBE
+from test_sums import MIXED
+from test_window import BED, BLAST, sliding
 
 BURST = [
     INPUTS / "starburst.yaml",
@@ -22,6 +24,16 @@ CASES = {
         "particles.dust.random.count=1000",
         "time={steps: 3}",
         "output={}",
+    ],
+    "sums": [MIXED],
+    "driving": [INPUTS / "turbulence.yaml", "domain.cells=[20,16,12]", "time.steps=2"],
+    "sliding": [BLAST, *sliding(-1), "time.steps=3"],
+    "sliding_grains": [BED, "time.steps=40"],
+    "following": [
+        INPUTS / "cloud_in_wind.yaml",
+        "domain.cells=[32,12,12]",
+        "particles.probes.random.count=50",
+        "time.steps=3",
     ],
     "heap": [HEAP, "time.steps=3"],
     "boulders": [BOULDERS, "time.steps=3"],

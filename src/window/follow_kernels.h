@@ -1,0 +1,23 @@
+// Finds a species' mean velocity along the window's axis, and takes it from everything.
+#pragma once
+
+#include "core/exact_sum.h"
+#include "gas/state.h"
+#include "particles/view.h"
+
+// Per cell volume.
+enum { FOLLOWED_MASS, FOLLOWED_MOMENTUM, ALL_MASS, ALL_MOMENTUM, FOLLOW_SUMS };
+
+typedef struct {
+    GasField gas;
+    Grid grid;
+    int species;
+    ExactSum *sums;
+    double speed;
+    ParticleView view;
+} Boost;
+
+// Over grid_columns(), the brick and the slots.
+void window_measure(Box box, const Boost *args);
+void window_boost_gas(Box box, const Boost *args);
+void window_boost_particles(int64_t count, const Boost *args);
