@@ -2,6 +2,11 @@
 
 #include "core/kernel.h"
 
+// A grain has met the other side of a concave corner if, in one drift, a wall's normal has turned
+// by more than 25 degrees and the grain has sunk in by this share of its radius.
+#define CORNER_COSINE 0.9
+#define CORNER_OVERLAP 0.01
+
 KERNEL_FUNCTION void index_load(const Work *work, int64_t item) {
     const Load *load = &work->loads[item];
     table_insert(&work->load_table, load_key(load->first, load->second), (int32_t)item);
@@ -60,6 +65,27 @@ KERNEL_FUNCTION Partner meet_grain(const Work *work, const Place *own, int32_t s
     return partner;
 }
 
+// A grain cannot move along an unused axis, so a wall that leans that way acts along the others.
+// Turns the normal into them, and returns the gap along it. With nothing to turn to, as for a table
+// under a plane of grains, both stay as they are.
+KERNEL_FUNCTION double confine(const Boxes *boxes, double gap, double normal[3]) {
+    double within[3];
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        within[axis] = normal[axis] * boxes->axis[axis].used;
+    }
+    const double square = dot_product(within, within);
+    if (square == 0 || square == dot_product(normal, normal)) {
+        return gap;
+    }
+    const double length = sqrt(square);
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        normal[axis] = within[axis] / length;
+    }
+    return gap / length;
+}
+
 KERNEL_FUNCTION Partner meet_wall(const Work *work, const Place *own, int64_t id, int32_t number) {
     const Wall *wall = &work->walls[number];
     Partner partner = {{~(int64_t)number, {0}, wall->material}};
@@ -76,7 +102,7 @@ KERNEL_FUNCTION Partner meet_wall(const Work *work, const Place *own, int64_t id
         partner.velocity[axis] = field_evaluate(&wall->velocity[axis], &point);
     }
     partner.arm_length = 1;
-    partner.gap = distance - own->radius;
+    partner.gap = confine(&work->boxes, distance - own->radius, partner.normal);
     return partner;
 }
 
@@ -94,7 +120,7 @@ KERNEL_FUNCTION void prepare_impulse(const Work *work, int64_t contact) {
         pull[axis] = partner.tag.pull[axis] - tag.pull[axis];
     }
     const double closing = dot_product(relative, partner.normal);
-    const double resting = 2 * work->dt *
+    const double resting = 2 * work->load_time *
                            sqrt(greater(dot_product(tag.pull, tag.pull),
                                         dot_product(partner.tag.pull, partner.tag.pull)));
     const Law law = work->laws[tag.material * work->material_count + partner.tag.material];
@@ -109,17 +135,33 @@ KERNEL_FUNCTION void prepare_impulse(const Work *work, int64_t contact) {
         load =
             find_load(work, reversed ? partner.tag.id : tag.id, reversed ? tag.id : partner.tag.id);
     }
-    const double time = reversed ? -work->warm_time : work->warm_time;
+    const double sign = reversed ? -1 : 1;
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
         work->arm[axis][contact] = partner.normal[axis] * partner.arm_length;
-        work->impulse[axis][contact] = load ? load->force[axis] * time : 0;
+        const double force = load ? sign * load->force[axis] : 0;
+        work->impulse[axis][contact] = force * work->warm_time;
+        if (work->last_load[axis]) {
+            work->last_load[axis][contact] = force;
+        }
         if (pair.b < 0 && work->wall_velocity[axis]) {
             work->wall_velocity[axis][contact] = partner.velocity[axis];
         }
     }
 }
 ITEM_KERNEL(contacts_prepare_impulses, Work, prepare_impulse)
+
+// A formula may be a sheet with grains on both sides, where its sign never tells of a passage. This
+// does, from the plane of a contact that is ready for the pushes.
+KERNEL_FUNCTION void check_sheet(const Work *work, int64_t contact, const double position[3]) {
+    const Pair pair = work->pairs[contact];
+    const double normal[3] = {work->arm[0][contact], work->arm[1][contact], work->arm[2][contact]};
+    if (work->walls[~pair.b].surface.kind == SURFACE_FORMULA &&
+        dot_product(normal, position) > work->wall_level[contact] &&
+        work->tags[pair.a].origin < work->own_count) {
+        report_behind_wall(work, ~pair.b, work->tags[pair.a].id);
+    }
+}
 
 // Pushes are far smaller than a wall's curvature, so its tangent plane stands in for it.
 KERNEL_FUNCTION void prepare_push(const Work *work, int64_t contact) {
@@ -132,13 +174,25 @@ KERNEL_FUNCTION void prepare_push(const Work *work, int64_t contact) {
     double outward[3];
     const double distance =
         surface_distance(&work->walls[~pair.b].surface, own.position, own.radius, outward);
+    const double gap = confine(&work->boxes, distance - own.radius, outward);
     double normal[3];
+    double agreement = 0; // with the normal before the drift
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
         normal[axis] = -outward[axis] * work->boxes.axis[axis].used;
+        agreement += normal[axis] * work->arm[axis][contact];
         work->arm[axis][contact] = normal[axis];
     }
-    work->wall_level[contact] = dot_product(normal, own.position) + distance;
+    const bool can_push = dot_product(normal, normal) > 0;
+    work->wall_level[contact] =
+        can_push ? dot_product(normal, own.position) + (gap + own.radius) : INFINITY;
+    if (agreement < CORNER_COSINE && gap < -CORNER_OVERLAP * own.radius &&
+        work->walls[~pair.b].surface.kind == SURFACE_FORMULA) {
+        atomic_raise(&work->gauges[GRAIN_IN_CORNER], (uint64_t)~pair.b + 1);
+    }
+    if (agreement < 0) {
+        check_sheet(work, contact, work->grains[work->tags[pair.a].origin].place.position);
+    }
 }
 ITEM_KERNEL(contacts_prepare_pushes, Work, prepare_push)
 
@@ -158,9 +212,16 @@ KERNEL_FUNCTION int64_t cell_number_at(const Grid *grid, const double position[3
 
 // Of the ranks that have solved a contact, the owner of its first grain keeps the load.
 KERNEL_FUNCTION void keep_load(const Work *work, int64_t contact) {
-    const double impulse[3] = {work->impulse[0][contact], work->impulse[1][contact],
-                               work->impulse[2][contact]};
-    if (impulse[0] == 0 && impulse[1] == 0 && impulse[2] == 0) {
+    const double rate = (1 - work->excess) / work->load_time;
+    double force[3];
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        force[axis] = work->impulse[axis][contact] * rate;
+        if (work->last_load[axis]) {
+            force[axis] += work->last_load[axis][contact] * (1 - work->dt / work->load_time);
+        }
+    }
+    if (force[0] == 0 && force[1] == 0 && force[2] == 0) {
         return;
     }
     const Pair pair = work->pairs[contact];
@@ -171,14 +232,22 @@ KERNEL_FUNCTION void keep_load(const Work *work, int64_t contact) {
     if (work->tags[keeper].origin >= work->own_count) {
         return;
     }
-    const double rate = (reversed ? -1 : 1) * (1 - work->excess) / work->dt;
+    const double sign = reversed ? -1 : 1;
     const Load load = {reversed ? id_b : id_a,
                        reversed ? id_a : id_b,
                        cell_number_at(&work->grid, work->places[keeper].place.position),
-                       {impulse[0] * rate, impulse[1] * rate, impulse[2] * rate}};
+                       {sign * force[0], sign * force[1], sign * force[2]}};
     work->loads[atomic_add(&work->report->loads, 1)] = load;
 }
-ITEM_KERNEL(contacts_keep_loads, Work, keep_load)
+
+KERNEL_FUNCTION void finish_contact(const Work *work, int64_t contact) {
+    const Pair pair = work->pairs[contact];
+    if (pair.b < 0) {
+        check_sheet(work, contact, work->places[pair.a].place.position);
+    }
+    keep_load(work, contact);
+}
+ITEM_KERNEL(contacts_finish, Work, finish_contact)
 
 KERNEL_FUNCTION void sum_on_wall(const WallForceArgs *args, int64_t item) {
     const Load *load = &args->loads[item];

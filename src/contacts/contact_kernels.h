@@ -7,10 +7,11 @@
 void loads_index(int64_t count, const Work *args);
 
 // An item is a contact. In order: for the velocity sweeps, with the last step's load as the first
-// guess; for the position sweeps, after the drift; and into the loads for the next step.
+// guess; for the position sweeps, after the drift; and into the loads for the next step. The last
+// two report grains that have crossed a formula wall.
 void contacts_prepare_impulses(int64_t count, const Work *args);
 void contacts_prepare_pushes(int64_t count, const Work *args);
-void contacts_keep_loads(int64_t count, const Work *args);
+void contacts_finish(int64_t count, const Work *args);
 
 typedef struct {
     const Load *loads;

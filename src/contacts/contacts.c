@@ -13,9 +13,11 @@
 static const double worrying_overlap = 0.02;
 enum { WORRYING_STEPS = 30 };
 
-// A short step that lands on an output leaves loads that are mostly its own rounding and impacts,
-// so they are stretched by no more than this.
-enum { MOST_WARM_RATIO = 8 };
+// The impulses of a short step are mostly its impacts and the errors that it inherits, and foretell
+// little. So the time over which loads are averaged shrinks by at most the first ratio in a step,
+// which carries a bed's loads across the sliver that lands on an output. As a first guess they are
+// stretched by at most the second.
+enum { MOST_SHRINKING = 2, MOST_WARM_RATIO = 8 };
 
 struct Contacts {
     World *world;
@@ -29,17 +31,17 @@ struct Contacts {
     Work lasting; // what no step changes
     ExactSum *sums;
 
-    // Radii, as of the first step or the window's last slide.
+    // Radii: the extremes of all grains so far, and the mean of the first.
     double smallest;
     double mean;
     double largest;
 
-    // Of the last step.
-    double dt;
-    int64_t sweeps[2];
+    double load_time; // of the last step
 
+    bool reviewed;
     int64_t steps_overlapping;
     bool told_of_speed;
+    bool told_of_corner;
 };
 
 static Work plan_work(const Contacts *contacts, double dt) {
@@ -51,7 +53,9 @@ static Work plan_work(const Contacts *contacts, double dt) {
     work.dt = dt;
     // Drag and impacts may add to the speeds, so there is room for that wherever it is free.
     work.most_travel = lesser(contacts->largest, greater(speed * dt, 0.3 * contacts->largest));
-    work.warm_time = contacts->driven ? lesser(dt, MOST_WARM_RATIO * contacts->dt) : 0;
+    const double remembered = contacts->driven ? contacts->load_time : 0;
+    work.load_time = greater(dt, remembered / MOST_SHRINKING);
+    work.warm_time = lesser(dt, MOST_WARM_RATIO * remembered);
     work.gain = contacts->driven ? NULL : contacts->sums;
     work.tolerance[0] = contacts->rules.tolerance[0] * speed;
     work.tolerance[1] = contacts->rules.tolerance[1];
@@ -71,7 +75,7 @@ void contacts_advance(Contacts *contacts) {
     const Work plan = plan_work(contacts, contacts->world->clock.dt);
     int64_t sweeps[2];
     const double overlap = solver_step(contacts->solver, &plan, sweeps);
-    contacts->dt = plan.dt;
+    contacts->load_time = plan.load_time;
     gauge_raise(&plan.gauges[GRAIN_OVERLAP], double_to_bits(overlap));
     gauge_raise(&plan.gauges[GRAIN_VELOCITY_SWEEPS], (uint64_t)sweeps[0]);
     gauge_raise(&plan.gauges[GRAIN_POSITION_SWEEPS], (uint64_t)sweeps[1]);
@@ -137,6 +141,7 @@ static int64_t contacts_memory_needed(const void *self) {
     return solver_memory_needed(divide_up(grains, ranks[0] * ranks[1] * ranks[2]));
 }
 
+// What a checkpoint knew of the sizes stands, or the boxes would change once some grains had left.
 static void measure_sizes(Contacts *contacts) {
     const Rules *rules = &contacts->rules;
     SizeArgs args = {.sizes = device_allocate_zeroed(1, sizeof(Sizes)), .radii = contacts->sums};
@@ -156,20 +161,23 @@ static void measure_sizes(Contacts *contacts) {
                    "particle %lu has no mass or no radius; a grain needs both", ~sizes.unfit);
     }
     count = ranks_sum_one(count);
-    if (count > 0) {
+    if (count == 0) {
+        return;
+    }
+    if (!has_grains(contacts)) {
         ranks_total(args.radii, 1, &contacts->mean);
         contacts->mean /= (double)count;
-        contacts->smallest = bits_to_double(~sizes.smallest);
-        contacts->largest = bits_to_double(sizes.largest);
-        rules_check_room(contacts->world, contacts->largest);
+        contacts->smallest = INFINITY;
     }
+    contacts->smallest = lesser(contacts->smallest, bits_to_double(~sizes.smallest));
+    contacts->largest = greater(contacts->largest, bits_to_double(sizes.largest));
+    rules_check_room(contacts->world, bits_to_double(sizes.largest));
 }
 
-static void survey_grains(const Contacts *contacts) {
-    const Rules *rules = &contacts->rules;
-    for (int i = 0; i < rules->set_count; i++) {
-        const SetArgs args = {contacts->lasting, solver_view(&rules->sets[i])};
-        grains_survey(args.set.view.slots, &args);
+static void for_all_grains(const Contacts *contacts, void (*kernel)(int64_t, const SetArgs *)) {
+    for (int i = 0; i < contacts->rules.set_count; i++) {
+        const SetArgs args = {contacts->lasting, solver_view(&contacts->rules.sets[i])};
+        kernel(args.set.view.slots, &args);
     }
 }
 
@@ -189,34 +197,57 @@ static void contacts_start(void *self) {
                .gauges = gauges_create(GRAIN_GAUGES)};
     contacts->sums = exact_sums_create(3 * rules->wall_count + GAIN_SUMS);
     contacts->solver = solver_create(contacts->world, rules, &contacts->loads);
+    for_all_grains(contacts, grains_survey);
+}
+
+// The name of the first wall that has a grain behind it, or NULL. Collective.
+static const char *find_passed_wall(const Contacts *contacts, uint64_t *id) {
+    for (int i = 0; i < contacts->rules.wall_count; i++) {
+        uint64_t behind;
+        device_download(&behind, &contacts->lasting.behind_wall[i], 1, sizeof behind);
+        ranks_maximum(&behind, 1);
+        if (behind) {
+            *id = ~behind;
+            return contacts->rules.wall_names[i];
+        }
+    }
+    return NULL;
+}
+
+// The first review is the earliest that a restarted run has its grains. Its walls, boundaries and
+// list of sets may have changed.
+static void check_start(Contacts *contacts) {
     measure_sizes(contacts);
-    survey_grains(contacts);
+    for_all_grains(contacts, grains_check_walls);
+    uint64_t id;
+    const char *wall = find_passed_wall(contacts, &id);
+    if (wall) {
+        input_fail(contacts->rules.section,
+                   "grain %lu starts behind the wall \"%s\", or where its distance is not a "
+                   "number; %s, or turn the wall round",
+                   id, wall,
+                   contacts->world->restarted ? "move the wall clear of the checkpoint's grains"
+                                              : "keep the grains out with `where`");
+    }
 }
 
 static void check_walls(const Contacts *contacts) {
-    const Work *work = &contacts->lasting;
-    const int64_t step = contacts->world->clock.step;
-    if (!gauge_bits(&work->gauges[GRAIN_BEHIND_WALL])) {
+    if (!gauge_bits(&contacts->lasting.gauges[GRAIN_BEHIND_WALL])) {
         return;
     }
-    uint64_t behind = 0;
-    const char *wall = NULL;
-    for (int i = 0; !behind; i++) {
-        device_download(&behind, &work->behind_wall[i], 1, sizeof behind);
-        ranks_maximum(&behind, 1);
-        wall = contacts->rules.wall_names[i];
+    const Grid *grid = &contacts->world->grid;
+    bool wraps = false;
+    for (int axis = 0; axis < 3; axis++) {
+        wraps |= grid_uses_axis(grid, axis) && grid_is_periodic(grid, axis);
     }
-    const uint64_t id = ~behind;
-    if (step == 0) {
-        fail_together(STATUS_BAD_INPUT,
-                      "%s: grain %lu starts behind the wall \"%s\", or where its distance is not a "
-                      "number; keep the grains out with `where`, or turn the wall round",
-                      input_where(contacts->rules.section), id, wall);
-    }
+    uint64_t id = 0;
+    const char *wall = find_passed_wall(contacts, &id);
     fail_together(STATUS_FAILED,
                   "step %ld: grain %lu has passed through the wall \"%s\"; shorten the step or "
-                  "raise contacts.sweeps, and see that a distance formula has no jump",
-                  step, id, wall);
+                  "raise contacts.sweeps, and see that a distance formula has no jump%s",
+                  contacts->world->clock.step, id, wall,
+                  wraps ? " and that no periodic face (domain.boundary) leads behind the wall"
+                        : "");
 }
 
 static void check_speed(Contacts *contacts) {
@@ -239,6 +270,16 @@ static void check_speed(Contacts *contacts) {
     }
 }
 
+static void check_corners(Contacts *contacts) {
+    const uint64_t wall = gauge_bits(&contacts->lasting.gauges[GRAIN_IN_CORNER]);
+    if (wall && !contacts->told_of_corner) {
+        contacts->told_of_corner = true;
+        inform("starsilt: warning: at step %ld a grain has sunk into a concave corner of the wall "
+               "\"%s\", which holds it at one point only; make each side a wall of its own",
+               contacts->world->clock.step, contacts->rules.wall_names[wall - 1]);
+    }
+}
+
 static void check_overlap(Contacts *contacts) {
     const double overlap = gauge_magnitude(&contacts->lasting.gauges[GRAIN_OVERLAP]);
     if (contacts->steps_overlapping >= WORRYING_STEPS) {
@@ -257,11 +298,16 @@ static void check_overlap(Contacts *contacts) {
 // pull sets how far a bed sinks in a step: at the usual cfl, by 1/400 of a radius.
 static StepLimit contacts_review(void *self) {
     Contacts *contacts = self;
+    if (!contacts->reviewed) {
+        contacts->reviewed = true;
+        check_start(contacts);
+    }
     if (!has_grains(contacts)) {
         return (StepLimit){INFINITY, INFINITY};
     }
     check_speed(contacts);
     check_walls(contacts);
+    check_corners(contacts);
     check_overlap(contacts);
     const double cfl = contacts->world->clock.cfl;
     const double pull = gauge_magnitude(&contacts->lasting.gauges[GRAIN_STRONGEST_PULL]);
@@ -279,7 +325,7 @@ static void contacts_list_state(void *self, SavedState *state) {
     saved_add(state, (Saved){SAVED_NUMBER, &contacts->smallest}, "contacts/smallest_radius");
     saved_add(state, (Saved){SAVED_NUMBER, &contacts->mean}, "contacts/mean_radius");
     saved_add(state, (Saved){SAVED_NUMBER, &contacts->largest}, "contacts/largest_radius");
-    saved_add(state, (Saved){SAVED_NUMBER, &contacts->dt}, "contacts/dt");
+    saved_add(state, (Saved){SAVED_NUMBER, &contacts->load_time}, "contacts/dt");
     saved_add(state, (Saved){SAVED_GAUGE, &gauges[GRAIN_FASTEST]}, "contacts/fastest");
     saved_add(state, (Saved){SAVED_GAUGE, &gauges[GRAIN_STRONGEST_PULL]},
               "contacts/strongest_pull");
@@ -318,7 +364,7 @@ static void contacts_slide(void *self, int way) {
                     &(LoadSlide){contacts->loads.buffer.memory, world->grid, way});
         measure_sizes(contacts);
     }
-    survey_grains(contacts);
+    for_all_grains(contacts, grains_survey);
 }
 
 const Module contacts_module = {.name = "contacts",

@@ -63,6 +63,43 @@ KERNEL_FUNCTION void scatter_grain(const SetArgs *args, int64_t item) {
 }
 ITEM_KERNEL(grains_scatter, SetArgs, scatter_grain)
 
+// False if the position was in the box along every periodic axis already.
+KERNEL_FUNCTION bool wrap_position(const Grid *grid, double position[3]) {
+    bool wrapped = false;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const bool outside =
+            position[axis] < grid->lower[axis] || position[axis] > grid->upper[axis];
+        if (outside && grid_uses_axis(grid, axis) && grid_is_periodic(grid, axis)) {
+            const double period = grid->upper[axis] - grid->lower[axis];
+            position[axis] += position[axis] < grid->lower[axis] ? period : -period;
+            wrapped = true;
+        }
+    }
+    return wrapped;
+}
+
+// Walls do not repeat, so a grain that has crossed a periodic face is checked at both its places.
+KERNEL_FUNCTION void check_walls(const SetArgs *args, int64_t slot) {
+    const GrainView *set = &args->set;
+    const Work *work = &args->work;
+    if (work->wall_count == 0 || !particle_exists(&set->view, slot)) {
+        return;
+    }
+    double position[3];
+    particle_position(&set->view, &work->grid, slot, position);
+    for (int place = 0; place == 0 || (place == 1 && wrap_position(&work->grid, position));
+         place++) {
+        for (int wall = 0; wall < work->wall_count; wall++) {
+            if (wall_stands(&work->walls[wall], work->time) &&
+                !surface_faces(&work->walls[wall].surface, position, set->radius[slot])) {
+                report_behind_wall(work, wall, set->view.id[slot]);
+            }
+        }
+    }
+}
+ITEM_KERNEL(grains_check_walls, SetArgs, check_walls)
+
 KERNEL_FUNCTION void survey_grain(const SetArgs *args, int64_t slot) {
     const GrainView *set = &args->set;
     const Work *work = &args->work;
@@ -71,8 +108,6 @@ KERNEL_FUNCTION void survey_grain(const SetArgs *args, int64_t slot) {
     }
     double velocity[3];
     double pull[3];
-    double position[3];
-    particle_position(&set->view, &work->grid, slot, position);
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
         velocity[axis] = set->view.velocity[axis][slot];
@@ -80,13 +115,7 @@ KERNEL_FUNCTION void survey_grain(const SetArgs *args, int64_t slot) {
     }
     atomic_raise_magnitude(&work->gauges[GRAIN_FASTEST], speed_of(&work->grid, velocity));
     atomic_raise_magnitude(&work->gauges[GRAIN_STRONGEST_PULL], speed_of(&work->grid, pull));
-    for (int wall = 0; wall < work->wall_count; wall++) {
-        if (wall_stands(&work->walls[wall], work->time) &&
-            !surface_faces(&work->walls[wall].surface, position)) {
-            atomic_raise(&work->gauges[GRAIN_BEHIND_WALL], 1);
-            atomic_raise(&work->behind_wall[wall], ~(uint64_t)set->view.id[slot]);
-        }
-    }
+    check_walls(args, slot);
 }
 ITEM_KERNEL(grains_survey, SetArgs, survey_grain)
 

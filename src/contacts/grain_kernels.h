@@ -26,7 +26,9 @@ void grains_gather(int64_t count, const SetArgs *args);
 // store's drift to settle.
 void grains_scatter(int64_t count, const SetArgs *args);
 
-// An item is a slot. Raises the gauges of speed, pull and grains behind walls.
+// An item is a slot. Both report grains behind walls; the survey also raises the gauges of speed
+// and pull.
+void grains_check_walls(int64_t count, const SetArgs *args);
 void grains_survey(int64_t count, const SetArgs *args);
 
 typedef struct {

@@ -94,13 +94,8 @@ static void read_sets(Rules *rules, const World *world, const Input *list) {
     rules->sets = host_allocate(input_count(list), sizeof *rules->sets);
     for (int i = 0; i < input_count(list); i++) {
         const Input *node = input_item(list, i);
-        ParticleSet *set = particles_named(world, node);
+        ParticleSet *set = particles_listed(world, list, i);
         const Input *entry = input_get(input_get(world->input, "particles"), input_text(node));
-        for (int earlier = 0; earlier < i; earlier++) {
-            if (rules->sets[earlier].set == set) {
-                input_fail(node, "\"%s\" is listed twice", input_text(node));
-            }
-        }
         if (particle_set_expected(set) > 0 && !particle_set_find_column(set, "radius")) {
             input_fail(node, "grains need a size; set particles.%s.radius", input_text(node));
         }

@@ -156,6 +156,9 @@ static void arrays_by_contact(Solver *solver, Shelf *shelf) {
         if (solver->rules->walls_move) {
             work->wall_velocity[axis] = shelf_take(shelf, count, sizeof(double));
         }
+        if (work->load_time > work->dt) {
+            work->last_load[axis] = shelf_take(shelf, count, sizeof(double));
+        }
     }
     work->wall_level = work->target;
     work->push = work->friction;
@@ -347,7 +350,7 @@ double solver_step(Solver *solver, const Work *plan, int64_t sweeps[2]) {
     sweep_until_settled(solver, SWEEP_POSITION);
 
     work->loads = device_reserve(&solver->loads->buffer, work->contact_count, sizeof(Load));
-    contacts_keep_loads(work->contact_count, work);
+    contacts_finish(work->contact_count, work);
     scatter_grains(solver);
     const Report report = read_report(work);
     solver->loads->count = report.loads;

@@ -84,6 +84,7 @@ enum {
     GRAIN_POSITION_SWEEPS,
     GRAIN_TOO_FAST, // the complement of an id
     GRAIN_BEHIND_WALL,
+    GRAIN_IN_CORNER, // 1 more than the number of a formula wall
     GRAIN_GAUGES
 };
 
@@ -96,6 +97,7 @@ typedef struct {
     double time; // the middle of the step
     double dt;
     double most_travel; // that the search allows for
+    double load_time;   // over which loads are averaged: dt, or more if that is suddenly short
     double warm_time;   // turns a load into a first guess at the impulse; 0 for none
     double tolerance[2];
     ExactSum *gain; // GAIN_SUMS of them; NULL where something drives the grains
@@ -132,6 +134,7 @@ typedef struct {
     double *friction;
     double *impulse[3];
     double *wall_velocity[3]; // NULL if no wall moves
+    double *last_load[3];     // on b; NULL unless `load_time` is longer than the step
     Batch *batches[MOST_TILINGS];
 
     // The position sweeps take over these arrays: a wall is then the plane normal . x = level.
@@ -147,6 +150,11 @@ typedef struct {
 
 KERNEL_FUNCTION bool wall_stands(const Wall *wall, double time) {
     return time < wall->until;
+}
+
+KERNEL_FUNCTION void report_behind_wall(const Work *work, int wall, int64_t id) {
+    atomic_raise(&work->gauges[GRAIN_BEHIND_WALL], 1);
+    atomic_raise(&work->behind_wall[wall], ~(uint64_t)id);
 }
 
 // Neighbouring keys start in neighbouring entries, and so share a line of the cache.

@@ -34,7 +34,10 @@ KERNEL_SUBROUTINE double formula_distance(const Field *formula, const double pos
     for (int axis = 0; axis < 3; axis++) {
         normal[axis] = slope > 0 ? normal[axis] / slope : 0;
     }
-    return slope == 0 ? copysign(INFINITY, value) : value / slope;
+    if (slope == 0) {
+        return value > 0 ? INFINITY : -INFINITY;
+    }
+    return value / slope;
 }
 
 // `normal` points to the grains' side. Where no direction is the nearest, as on a cylinder's axis,
@@ -66,10 +69,11 @@ KERNEL_FUNCTION double surface_distance(const Surface *surface, const double pos
     return surface->side * (distance - surface->radius);
 }
 
-// Whether a point is on the grains' side. False where a formula is not a number.
-KERNEL_FUNCTION bool surface_faces(const Surface *surface, const double position[3]) {
+// Whether a point is on the grains' side. False where a formula is not a number, and where it stays
+// at zero, as a region does outside itself.
+KERNEL_FUNCTION bool surface_faces(const Surface *surface, const double position[3], double scale) {
     const FieldPoint point = {{position[0], position[1], position[2]}};
     double normal[3];
-    return (surface->kind == SURFACE_FORMULA ? field_evaluate(&surface->formula, &point)
-                                             : surface_distance(surface, position, 0, normal)) >= 0;
+    return (surface->kind == SURFACE_FORMULA && field_evaluate(&surface->formula, &point) > 0) ||
+           surface_distance(surface, position, scale, normal) >= 0;
 }

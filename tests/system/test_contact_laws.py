@@ -121,6 +121,15 @@ def test_each_contact_of_a_resting_column_carries_the_grains_above(starsilt):
     assert run.history["floor_force_z"][-1] == pytest.approx(-120, rel=1e-4)
 
 
+def test_slivers_of_steps_leave_a_column_at_rest(starsilt):
+    column = listed(*[([0, 0, 0.5 + k], [0, 0, 0]) for k in range(12)])
+    run = starsilt(TABLE, column, GRAVITY, "time.steps=620", "output.snapshots.every=2.000001")
+    late = run.history[run.history["time"] > 5]
+    assert late["dt"].min() < 2e-6
+    assert late["floor_force_z"] == pytest.approx(-120, rel=1e-3)
+    assert np.abs(late["p_momentum_z"]).max() < 1e-3
+
+
 @pytest.mark.parametrize(
     ("shape", "start", "normal"),
     [
@@ -232,7 +241,49 @@ def test_a_fixed_step_that_is_too_long_is_reported(starsilt):
     starsilt.refuses(TABLE, listed(([0, 0, 9], [0, 0, -100])), saying=saying, status=1)
 
 
-def test_a_grain_that_gets_behind_a_wall_is_reported(starsilt):
-    cliff = "contacts.walls.floor={distance: 'x < 1 ? z : z - 9'}"
+RUNNER = listed(([0, 0, 3], [4.1, 0, 0]))
+# It bears on the grain below, which the sweeps are too few to stop.
+HAMMER = listed(([0, 0, 0.5], [0, 0, 0]), ([0, 0, 2], [0, 0, -30], {"radius": 1, "mass": 1e6}))
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        [RUNNER, "contacts.walls.floor={distance: 'x < 1 ? z : z - 9'}"],
+        [RUNNER, "contacts.walls.floor={distance: x < 1}"],
+        [listed(([0, 0, 39], [0, 0, 4])), "domain.boundary=periodic"],
+        [HAMMER, "contacts.walls.floor={distance: abs(z)}"],
+        [HAMMER, "contacts.walls.floor={distance: abs(z)}", "contacts.sweeps=[1, 0]"],
+    ],
+    ids=["cliff", "region", "periodic face", "pushed through a sheet", "drifts through a sheet"],
+)
+def test_a_grain_that_gets_behind_a_wall_is_reported(starsilt, overrides):
     saying = ['grain 0 has passed through the wall "floor"']
-    starsilt.refuses(TABLE, listed(([0, 0, 3], [4, 0, 0])), cliff, saying=saying, status=1)
+    starsilt.refuses(TABLE, *overrides, saying=saying, status=1)
+
+
+def test_a_restart_checks_its_walls_and_learns_the_sizes_of_new_grains(starsilt):
+    boulders = listed(([-9, 9, 9], [1, 0, 0]), ([-0.8, 9, 9], [0, 0, 0]), name="q")
+    case = TABLE, ONE, "particles.q={radius: 4, mass: 1, spin: [0, 0, 0]}", boulders
+    folder = starsilt(*case, "time.steps=1", "output.checkpoints={}").folder
+    again = *case, "--restart", "latest"
+    raised = "contacts.walls.floor.plane.point=[0, 0, 4]"
+    starsilt.refuses(*again, raised, folder=folder, saying="grain 0 starts behind the wall")
+    run = starsilt(*again, "contacts.particles=[p, q]", folder=folder)
+    assert state(run, "q")[1][:, 0] == pytest.approx([0.25, 0.75])
+
+
+def test_a_concave_corner_of_a_formula_is_warned_of_once(starsilt):
+    groove = "contacts.walls.floor={distance: z - abs(x)}"
+    run = starsilt(TABLE, listed(([0.1, 0, 1], [0, 0, 0])), GRAVITY, groove)
+    assert run.stderr.count("warning") == 1
+    assert 'concave corner of the wall "floor"' in run.stderr
+
+
+def test_a_disc_rests_in_a_bowl_whose_centre_is_off_its_plane(starsilt):
+    bowl = "contacts.walls.floor={sphere: {center: [0, 2, 0], radius: 4}}"
+    bottom = -np.sqrt(3.5**2 - 2**2)
+    disc = listed(([0, 0, bottom], [0, 0, 0]))
+    position, velocity, _ = state(starsilt(TABLE, "domain.cells=[9, 1, 9]", disc, GRAVITY, bowl))
+    assert position[0] == pytest.approx([0, 0, bottom], abs=1e-12)
+    assert np.abs(velocity).max() < 1e-12

@@ -21,6 +21,7 @@ SWARM = """
 """
 
 # Pressed into a corner of moving walls, so that loads are carried over and across ranks.
+# The fifth step is a sliver.
 HEAP = """
     domain: {cells: [25, 16, 16], upper: [25, 16, 16], boundary: [periodic, reflecting, outflow]}
     time: {steps: 8, dt: 0.03}
@@ -35,7 +36,7 @@ HEAP = """
       particles: p
       walls:
         belt: {distance: z - 6.25 + 0.05*sin(2*pi*x/25), velocity: [2, 0, 0]}
-    output: {history: {every_steps: 1}}
+    output: {history: {every_steps: 1}, snapshots: {every: 0.1201}}
 """
 
 # Each boulder touches more pebbles than a word has colours, and needs the larger boxes.
