@@ -137,7 +137,7 @@ def test_the_search_finds_the_overlap_that_all_pairs_give(alone, case):
 
 
 @pytest.mark.parametrize("backend", ["cpu", "device"])
-def test_every_pair_of_a_crush_gets_an_impulse(starsilt, backend):
+def test_a_crush_keeps_its_momentum_and_both_devices_agree(starsilt, backend):
     """Far more grains in a box than shared memory holds, and hundreds of contacts a grain."""
     crush = """
         domain: {upper: [8, 8, 8], boundary: outflow}
