@@ -9,6 +9,22 @@ extern "C" {
 #include "gas/riding.h"
 }
 
+// What the host works out once.
+struct Riders {
+    const double *old; // the first species
+    double *next;      // the same, a plane lower
+    int64_t size;
+    int64_t reach[3];
+};
+
+static inline Riders riders_of(const GasStep *step) {
+    const int64_t first = species_offset(&step->old, 0);
+    return {step->old.values + first,
+            step->next + first - reach_along(step, 2),
+            step->old.layout.size,
+            {reach_along(step, 0), reach_along(step, 1), reach_along(step, 2)}};
+}
+
 template <int THREADS> struct RiderShared {
     // Fractions on the lower and upper y faces, for even and odd species in turn.
     double y_faces[2][2][THREADS];
@@ -26,7 +42,6 @@ struct RiderTurn {
     int cell[3];
     int thread;
     int64_t index; // in the field
-    bool predicts;
     bool tallies_x; // the lower x face is this thread's to count
     bool tallies_y;
     bool own_column;
@@ -52,26 +67,16 @@ struct RiderCell {
     double upper_y;
 };
 
-static __device__ __forceinline__ RiderLoad rider_load(const GasStep &step, const RiderTurn &turn,
+// A thread that overhangs the field reads up to a row past its end, for which there is room.
+static __device__ __forceinline__ RiderLoad rider_load(const Riders &riders, const RiderTurn &turn,
                                                        const RiderMemory &memory, int which) {
-    const int64_t reach[3] = {reach_along(&step, 0), reach_along(&step, 1), reach_along(&step, 2)};
-    RiderLoad load = {};
-    if (turn.predicts && which < step.old.species) {
-        load.density =
-            star_at(step.old.values + species_offset(&step.old, which) + turn.index, reach);
-        if (turn.has_lower_z) {
-            load.upper_z = memory.upper_z[which];
-        }
-        if (turn.finishes) {
-            load.partial = memory.partial[which];
-        }
-    }
-    return load;
+    return {star_at(riders.old + which * riders.size + turn.index, riders.reach),
+            memory.upper_z[which], memory.partial[which]};
 }
 
 // Predicts the cell, takes its x and z faces, finishes the cell below and posts the y faces.
 template <bool FULL, bool WALLED, int THREADS>
-static __device__ __forceinline__ RiderCell rider_begin(const GasStep &step, const RiderTurn &turn,
+static __device__ __forceinline__ RiderCell rider_begin(const GasStep &step, const Riders &riders, const RiderTurn &turn,
                                                         RiderShared<THREADS> &shared,
                                                         RiderMemory &memory, int which,
                                                         const RiderLoad &load, const Star &volume,
@@ -88,12 +93,11 @@ static __device__ __forceinline__ RiderCell rider_begin(const GasStep &step, con
         tally_riding(&step, which, lower_z, 2, turn.cell[2], turn.own_column && turn.has_lower_z);
     }
     if (turn.own_column && turn.finishes) {
-        const int64_t index = turn.index - reach_along(&step, 2);
         double density = after_last_face(step.courant, load.partial, lower_z);
         if (FULL && step.limits.density > 0 && shared.floored[turn.thread] > 0) {
-            density += floored_species(&step, index, which, shared.floored[turn.thread], 1);
+            density += floored_species(&step, turn.index - riders.reach[2], which, shared.floored[turn.thread], 1);
         }
-        step.next[species_offset(&step.old, which) + index] = density;
+        riders.next[which * riders.size + turn.index] = density;
         if (density < 0) {
             note_negative(&step, which);
         }

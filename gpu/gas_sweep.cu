@@ -21,6 +21,7 @@ struct Sweep {
     Box box;
     int patches[2];
     int planes; // for each block; whole tiles
+    Riders riders;
 };
 
 // What a copy of the kernel can do. Each is the leaner for what it leaves out.
@@ -208,7 +209,13 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
 
     GasVector upper_z = {};
     GasVector flux_z = {};
+    const bool rides = RIDERS && (!WALLED || step.old.species > 0);
     RiderMemory rider_memory;
+#pragma unroll 1
+    for (int which = 0; RIDERS && which < step.old.species; which++) {
+        rider_memory.upper_z[which] = 0;
+        rider_memory.partial[which] = 0;
+    }
     double fastest = 0;
     int tile_end = first + step.grid.tile[2];
     for (int k = first - 1; k <= end; k++) {
@@ -298,7 +305,6 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
         RiderTurn turn = {{i, j, k},
                           thread,
                           plane_offset(layout, k) + own.index,
-                          predicts && i <= box.upper[0],
                           own_row && own_plane && lane > 0 && i <= box.upper[0],
                           predicts && own_plane && row > 0 && own_lane,
                           own_column,
@@ -319,13 +325,15 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
                 for (int axis = 0; axis < 3; axis++) {
                     travel[axis] = step.courant[axis] * here[(VELOCITY + axis) * PLANE + own.slot];
                 }
-                waiting = rider_begin<FULL, WALLED>(step, turn, shared.riders, rider_memory, which,
+                waiting = rider_begin<FULL, WALLED>(step, sweep.riders, turn, shared.riders, rider_memory, which,
                                                     load, volume, travel);
-                load = rider_load(step, turn, rider_memory, which + 1);
+                if (which + 1 < step.old.species) {
+load = rider_load(sweep.riders, turn, rider_memory, which + 1);
+}
             }
         };
-        if (RIDERS) {
-            load = rider_load(step, turn, rider_memory, 0);
+        if (rides) {
+            load = rider_load(sweep.riders, turn, rider_memory, 0);
         }
 
         __syncthreads();
@@ -336,7 +344,7 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
             flux_y = FULL ? cross(&step, flux_y, 1, j, own_lane) : flux_y;
             gas_store(shared.y_face, THREADS, thread - WARP, flux_y);
         }
-        if (RIDERS && step.old.species > 0) {
+        if (rides) {
             begin_species(0);
         }
         __syncthreads();
@@ -352,13 +360,14 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
         }
         if constexpr (RIDERS) {
             turn.mass[1] = flux_y.q[DENSITY];
-            for (int which = 0; which < step.old.species; which++) {
-                rider_end<FULL>(step, turn, shared.riders, rider_memory, which, waiting,
-                                upper_mass_y);
-                if (which + 1 < step.old.species) {
-                    begin_species(which + 1);
-                    __syncthreads();
-                }
+            if (rides) {
+                rider_end<FULL>(step, turn, shared.riders, rider_memory, 0, waiting, upper_mass_y);
+            }
+#pragma unroll 1
+            for (int which = 1; which < step.old.species; which++) {
+                begin_species(which);
+                __syncthreads();
+                rider_end<FULL>(step, turn, shared.riders, rider_memory, which, waiting, upper_mass_y);
             }
         }
         double *const spent = below;
@@ -395,6 +404,7 @@ template <int ROWS, int FEATURES> bool launch_sweep(const GasStep *step, Box box
                    box,
                    {static_cast<int>(divide_up(box_extent(box, 0), SWEEP_COLUMNS)),
                     static_cast<int>(divide_up(box_extent(box, 1), ROWS - 2))}};
+    sweep.riders = riders_of(step);
     const int64_t patches = static_cast<int64_t>(sweep.patches[0]) * sweep.patches[1];
     sweep.planes = choose_planes(patches, box_extent(box, 2), step->grid.tile[2],
                                  resident_blocks(kernel, WARP * ROWS, shared_bytes));

@@ -278,7 +278,8 @@ static void gas_start(void *self) {
     Gas *gas = self;
     GasStep *step = &gas->step;
     step->grid = gas->world->grid; // a restart may have moved the window
-    const int64_t words = step->old.layout.size * state_halo(gas).components;
+    // With a spare row, into which the GPU's driver may read.
+    const int64_t words = step->old.layout.size * state_halo(gas).components + step->old.layout.stride[1];
     step->old.values = device_allocate(words, sizeof(double));
     step->next = device_allocate(words, sizeof(double));
     step->old.fastest = gauges_create(1);

@@ -5,6 +5,7 @@ import pytest
 from budgets import assert_budgets_close, assert_species_budgets_close
 from harness import cell_centres
 from test_feedback import CROWD, ONCE, ROUGH_GAS, SUPERNOVA
+from test_images import BOX, Picture
 
 FIELDS = [
     f"gas/{name}" for name in ("density", "velocity_x", "velocity_y", "velocity_z", "pressure")
@@ -39,7 +40,7 @@ def test_solid_walls_are_reflecting_faces_to_the_bit(starsilt, backend):
 def test_a_sphere_across_rank_faces_keeps_the_totals_and_cannot_move_at_a_restart(starsilt):
     settings = [
         "domain={cells: [16, 16, 16], solid: (x - 0.5)^2 + (y - 0.5)^2 + (z - 0.45)^2 < 0.08}",
-        "output={checkpoints: {}, images: [{fields: [density]}]}",
+        "output.checkpoints={}",
     ]
     run = starsilt(STORM, *settings, ranks=8)
     history = run.history
@@ -48,6 +49,14 @@ def test_a_sphere_across_rank_faces_keeps_the_totals_and_cannot_move_at_a_restar
     assert_budgets_close(run)
     moved = [*settings, "domain.solid=r < 0.3", "time.steps=13", "--restart", "latest"]
     starsilt.refuses(STORM, *moved, folder=run.folder, saying=["domain.solid", "cannot change"])
+
+
+def test_pictures_show_solids_in_grey_and_leave_them_out_of_the_scale(starsilt):
+    run = starsilt(BOX, "domain.solid=x > 2", "output.images=[{fields: density, axis: z, at: 0}]")
+    picture = Picture(run, "density")
+    assert (picture.frame[5:-5, 400:-5] == 128).all()
+    picture.frame = picture.frame[:, :384]
+    picture.assert_spans(run.snapshot()["gas/density"][0, :, :24])
 
 
 def test_gas_at_rest_stays_so_among_solids(starsilt):
@@ -69,7 +78,6 @@ def test_a_blunt_body_feels_the_pressure_of_a_pitot_tube(starsilt):
         gas: {gamma: 1.4, density: 1.4, velocity: [3, 0, 0], pressure: 1}
     """).snapshot()
     nose = np.argmax(snapshot["solid"][0, 0]) - 1
-    print(snapshot["gas/pressure"][0, 0, nose])
     assert snapshot["gas/pressure"][0, 0, nose] == pytest.approx(12.06, rel=0.02)
 
 

@@ -90,7 +90,6 @@ def test_a_smooth_fraction_converges_at_second_order(starsilt):
             run.snapshot(i)["species/dye"] / run.snapshot(i)["gas/density"] for i in (0, 1)
         )
         errors.append(np.abs(end - start).mean())
-    print(errors)
     assert errors[1] < 2e-3
     assert errors[0] / errors[1] > 3.5
 
