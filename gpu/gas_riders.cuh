@@ -41,7 +41,7 @@ struct RiderMemory {
 struct RiderTurn {
     int cell[3];
     int thread;
-    int64_t index; // in the field
+    int64_t index;  // in the field
     bool tallies_x; // the lower x face is this thread's to count
     bool tallies_y;
     bool own_column;
@@ -76,7 +76,8 @@ static __device__ __forceinline__ RiderLoad rider_load(const Riders &riders, con
 
 // Predicts the cell, takes its x and z faces, finishes the cell below and posts the y faces.
 template <bool FULL, bool WALLED, int THREADS>
-static __device__ __forceinline__ RiderCell rider_begin(const GasStep &step, const Riders &riders, const RiderTurn &turn,
+static __device__ __forceinline__ RiderCell rider_begin(const GasStep &step, const Riders &riders,
+                                                        const RiderTurn &turn,
                                                         RiderShared<THREADS> &shared,
                                                         RiderMemory &memory, int which,
                                                         const RiderLoad &load, const Star &volume,
@@ -95,7 +96,8 @@ static __device__ __forceinline__ RiderCell rider_begin(const GasStep &step, con
     if (turn.own_column && turn.finishes) {
         double density = after_last_face(step.courant, load.partial, lower_z);
         if (FULL && step.limits.density > 0 && shared.floored[turn.thread] > 0) {
-            density += floored_species(&step, turn.index - riders.reach[2], which, shared.floored[turn.thread], 1);
+            density += floored_species(&step, turn.index - riders.reach[2], which,
+                                       shared.floored[turn.thread], 1);
         }
         riders.next[which * riders.size + turn.index] = density;
         if (density < 0) {

@@ -29,7 +29,8 @@ enum Feature {
     WITH_SOURCES = 1, // and open faces
     WITH_SPECIES = 2,
     WITH_WALLS = 4,
-    WITH_ALL = 7
+    WITH_ALL = 7,
+    ONE_SPECIES = 8 // which then stays in registers
 };
 
 // With species, a plane holds the reciprocal of the density after the primitive variables.
@@ -160,6 +161,7 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
     constexpr bool FULL = FEATURES & WITH_SOURCES;
     constexpr bool RIDERS = FEATURES & WITH_SPECIES;
     constexpr bool WALLED = FEATURES & WITH_WALLS;
+    const int species = FEATURES & ONE_SPECIES ? 1 : sweep.step.old.species;
     using Memory = Shared<ROWS, RIDERS>;
     constexpr int THREADS = Memory::THREADS;
     constexpr int PLANE = Memory::PLANE;
@@ -209,10 +211,10 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
 
     GasVector upper_z = {};
     GasVector flux_z = {};
-    const bool rides = RIDERS && (!WALLED || step.old.species > 0);
+    const bool rides = RIDERS && (!WALLED || species > 0);
     RiderMemory rider_memory;
 #pragma unroll 1
-    for (int which = 0; RIDERS && which < step.old.species; which++) {
+    for (int which = 0; RIDERS && which < species; which++) {
         rider_memory.upper_z[which] = 0;
         rider_memory.partial[which] = 0;
     }
@@ -325,11 +327,11 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
                 for (int axis = 0; axis < 3; axis++) {
                     travel[axis] = step.courant[axis] * here[(VELOCITY + axis) * PLANE + own.slot];
                 }
-                waiting = rider_begin<FULL, WALLED>(step, sweep.riders, turn, shared.riders, rider_memory, which,
-                                                    load, volume, travel);
-                if (which + 1 < step.old.species) {
-load = rider_load(sweep.riders, turn, rider_memory, which + 1);
-}
+                waiting = rider_begin<FULL, WALLED>(step, sweep.riders, turn, shared.riders,
+                                                    rider_memory, which, load, volume, travel);
+                if (which + 1 < species) {
+                    load = rider_load(sweep.riders, turn, rider_memory, which + 1);
+                }
             }
         };
         if (rides) {
@@ -364,10 +366,11 @@ load = rider_load(sweep.riders, turn, rider_memory, which + 1);
                 rider_end<FULL>(step, turn, shared.riders, rider_memory, 0, waiting, upper_mass_y);
             }
 #pragma unroll 1
-            for (int which = 1; which < step.old.species; which++) {
+            for (int which = 1; which < species; which++) {
                 begin_species(which);
                 __syncthreads();
-                rider_end<FULL>(step, turn, shared.riders, rider_memory, which, waiting, upper_mass_y);
+                rider_end<FULL>(step, turn, shared.riders, rider_memory, which, waiting,
+                                upper_mass_y);
             }
         }
         double *const spent = below;
@@ -421,6 +424,9 @@ bool launch_wide(const GasStep *step, Box box) {
     }
     if (step->old.walled) {
         return launch_sweep<ROWS, WITH_ALL>(step, box);
+    }
+    if (step->old.species == 1 && !full) {
+        return launch_sweep<ROWS, WITH_SPECIES | ONE_SPECIES>(step, box);
     }
     if (step->old.species > 0) {
         return full ? launch_sweep<ROWS, WITH_SOURCES | WITH_SPECIES>(step, box)

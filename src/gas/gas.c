@@ -279,7 +279,8 @@ static void gas_start(void *self) {
     GasStep *step = &gas->step;
     step->grid = gas->world->grid; // a restart may have moved the window
     // With a spare row, into which the GPU's driver may read.
-    const int64_t words = step->old.layout.size * state_halo(gas).components + step->old.layout.stride[1];
+    const int64_t words =
+        step->old.layout.size * state_halo(gas).components + step->old.layout.stride[1];
     step->old.values = device_allocate(words, sizeof(double));
     step->next = device_allocate(words, sizeof(double));
     step->old.fastest = gauges_create(1);

@@ -56,8 +56,14 @@ static Between between(const Figure *figure, int side, int pixel) {
                      place - below};
 }
 
+// Beside a missing value the nearer one holds, so that the gap keeps its size.
+static double blend(double first, double second, double weight) {
+    const double mixed = first + weight * (second - first);
+    return !isnan(mixed) ? mixed : weight < 0.5 ? first : second;
+}
+
 static double blend_row(const double *row, Between across) {
-    return row[across.index[0]] + across.weight * (row[across.index[1]] - row[across.index[0]]);
+    return blend(row[across.index[0]], row[across.index[1]], across.weight);
 }
 
 // Interpolates on the scale rather than in the values, so that a hot cell does not swell.
@@ -77,7 +83,7 @@ static void draw_map(const Figure *figure, Canvas *canvas) {
             const Between across = between(figure, 0, x);
             const double lower = blend_row(shares + up.index[0] * width, across);
             const double upper = blend_row(shares + up.index[1] * width, across);
-            const double share = lower + up.weight * (upper - lower);
+            const double share = blend(lower, upper, up.weight);
             const Colour colour = isnan(share) ? missing : shades[lround(share * (SHADES - 1))];
             canvas_blend(canvas, LEFT + x, TOP + figure->frame[1] - 1 - y, colour, 1);
         }

@@ -5,6 +5,7 @@ from harness import INPUTS
 from test_contacts import BOULDERS, HEAP
 from test_gas_drivers import ROUGH
 from test_mesh import CUBE
+from test_species import RIDERS, ROCKS
 from test_sums import MIXED
 from test_window import BED, BLAST, sliding
 
@@ -39,6 +40,7 @@ CASES = {
     "boulders": [BOULDERS, "time.steps=3"],
     "mesh": [*CUBE, "domain.boundary=[periodic, periodic, outflow]", "time.steps=1"],
     "mending": [ROUGH, "gas.floors.pressure=100"],
+    "species": [ROUGH, RIDERS, ROCKS, "gas.floors.density=0.1", "time.steps=2"],
     "wave": [INPUTS / "bench/gas.yaml", "domain.cells=[32,32,16]", "time.steps=2"],
     "sort": [
         INPUTS / "bench/sort.yaml",

@@ -54,7 +54,7 @@ def test_a_sphere_across_rank_faces_keeps_the_totals_and_cannot_move_at_a_restar
 def test_pictures_show_solids_in_grey_and_leave_them_out_of_the_scale(starsilt):
     run = starsilt(BOX, "domain.solid=x > 2", "output.images=[{fields: density, axis: z, at: 0}]")
     picture = Picture(run, "density")
-    assert (picture.frame[5:-5, 400:-5] == 128).all()
+    assert (picture.frame[5:-5, 385:-5] == 128).all()
     picture.frame = picture.frame[:, :384]
     picture.assert_spans(run.snapshot()["gas/density"][0, :, :24])
 

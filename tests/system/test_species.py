@@ -63,8 +63,8 @@ def test_ranks_and_a_restart_change_no_bit(starsilt, case):
 
 
 def test_a_species_changes_neither_the_gas_nor_another(starsilt):
-    """Also at the limit of 32, on the device."""
-    small = ["domain.cells=[12,9,8]", "time.steps=3"]
+    """Also at the limit of 32. The device has a kernel of its own for each of the three runs."""
+    small = [*SHAPES["periodic"], "domain.cells=[33,9,6]", "time.steps=3"]
     many = [f"species.s{i}.fraction=uniform() < 0.1" for i in range(31)]
     last = "species.last.fraction=uniform() < 0.1"
     bare, one, full = (
