@@ -11,7 +11,7 @@ static const double most_cells_in_all = 1e15;
 
 static const Key domain_keys[] = {
     {"cells", KEY_INTEGER, SHAPE_TRIPLE, .range = RANGE_POSITIVE, .most = MOST_CELLS,
-     .help = "cells along each axis, 1 on an unused one; may be left out when there is no gas"},
+     .help = "cells along each axis, 1 on an unused one; may be left out with no gas or species"},
     {"lower", KEY_NUMBER, SHAPE_TRIPLE, .fallback = "[0, 0, 0]", .help = "the box's lower corner"},
     {"upper", KEY_NUMBER, SHAPE_TRIPLE, .fallback = "[1, 1, 1]", .help = "the box's upper corner"},
     // In the order of Boundary.
