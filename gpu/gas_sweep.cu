@@ -435,11 +435,17 @@ bool launch_wide(const GasStep *step, Box box) {
     return full ? launch_sweep<ROWS, WITH_SOURCES>(step, box) : launch_sweep<ROWS, 0>(step, box);
 }
 
+// These fit in 64 KiB.
+bool launch_narrow(const GasStep *step, Box box) {
+    return step->old.walled || step->old.species > 0 ? launch_sweep<5, WITH_ALL>(step, box)
+                                                     : launch_sweep<6, WITH_SOURCES>(step, box);
+}
+
 } // namespace
 
 // GPUs with less shared memory than the data-centre ones take a narrower patch.
 void gas_sweep_gpu(const GasStep *step, Box box) {
-    if (!launch_wide(step, box) && !launch_sweep<6, WITH_ALL>(step, box)) {
+    if (!launch_wide(step, box) && !launch_narrow(step, box)) {
         fail_alone("this GPU has too little shared memory for the gas");
     }
 }
