@@ -86,6 +86,10 @@ GasField gas_field(const Gas *gas) {
     return gas->step.old;
 }
 
+double gas_kelvin_per_specific(const Gas *gas) {
+    return gas->step.kelvin_per_specific;
+}
+
 Box gas_stored_cells(const Grid *grid, Box brick) {
     return grid_widen(grid, brick, GAS_GHOSTS);
 }

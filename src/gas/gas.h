@@ -12,6 +12,9 @@ extern const Module gas_module;
 // Holds until the next gas_advance. Its ghost cells are not current.
 GasField gas_field(const Gas *gas);
 
+// The temperature in kelvin of unit thermal energy per mass, in a run with units.
+double gas_kelvin_per_specific(const Gas *gas);
+
 // The cells over which a brick's field, and any pull on it, are stored.
 Box gas_stored_cells(const Grid *grid, Box brick);
 

@@ -10,7 +10,7 @@
 
 enum { LONGEST_QUOTED = 30 };
 
-static void report(const Input *node, const FormulaError *error) {
+void value_report(const Input *node, const FormulaError *error) {
     if (!error->message) {
         return;
     }
@@ -33,7 +33,7 @@ static uint64_t stream_of(const Input *node, FormulaKind kind) {
 static Field compile(const Input *node, Scope *scope, FormulaKind kind) {
     FormulaError error = {0};
     const Field field = formula_compile(scope, node->text, kind, stream_of(node, kind), &error);
-    report(node, &error);
+    value_report(node, &error);
     return field;
 }
 
@@ -50,7 +50,7 @@ void value_define(const Input *entry, FormulaKind kind) {
     }
     FormulaError error = {0};
     formula_define(scope, entry->name, entry->text, kind, stream_of(entry, kind), &error);
-    report(entry, &error);
+    value_report(entry, &error);
 }
 
 static void check_range(const Input *node, const Key *key) {

@@ -6,6 +6,9 @@
 // Converts a scalar and checks it against its key. A bad value ends the run, here and below.
 void value_convert(Input *node, const Key *key);
 
+// Ends the run if there is an error in the scalar's text, pointing at the word.
+void value_report(const Input *node, const FormulaError *error);
+
 // The value of a constant formula in another scope than the document's.
 double value_in_scope(const Input *node, Scope *scope);
 

@@ -16,27 +16,29 @@
 #include "output/checkpoint.h"
 #include "output/summary.h"
 #include "particles/particles.h"
+#include "reactions/reactions.h"
 #include "run/domain.h"
 #include "solid/solid.h"
 #include "species/species.h"
 #include "sums/sums.h"
 #include "thermostat/thermostat.h"
 #include "window/window.h"
+#include "transport/flow.h"
+#include "transport/transport.h"
 
 #include <stdlib.h>
 
 // Each may use those before it.
-static const Module *const modules[] = {&gas_module,      &species_module,  &particles_module,
-                                        &feedback_module, &drag_module,     &gravity_module,
-                                        &dipoles_module,  &contacts_module, &thermostat_module};
+static const Module *const modules[] = {&gas_module,       &species_module,   &flow_module,
+                                        &reactions_module, &particles_module, &feedback_module,
+                                        &drag_module,      &gravity_module,   &dipoles_module,
+                                        &contacts_module,  &thermostat_module};
 
 static const Key name_key = {"name", KEY_TEXT,
                              .help = "the prefix of the output files; by default the file's stem"};
 
 static const Key planned[] = {
     {"star_formation", KEY_PLANNED},
-    {"flow", KEY_PLANNED},
-    {"reactions", KEY_PLANNED},
 };
 
 enum { SECTIONS = LENGTH_OF(modules) + 4 + LENGTH_OF(planned) };
@@ -104,6 +106,7 @@ Simulation *simulation_create(const Arguments *arguments) {
     for (int i = 0; i < LENGTH_OF(modules); i++) {
         add_module(world, modules[i], input_get(input, modules[i]->section->name));
     }
+    add_module(world, &transport_module, input_get(input, "species"));
     if (world->catalog.field_count + world->catalog.set_count == 0) {
         input_fail(input, "there is nothing to simulate; add `gas`, `species` or `particles`");
     }

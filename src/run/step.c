@@ -12,9 +12,11 @@
 #include "mpi/ranks.h"
 #include "output/progress.h"
 #include "particles/particles.h"
+#include "reactions/reactions.h"
 #include "run/simulation.h"
 #include "thermostat/thermostat.h"
 #include "window/window.h"
+#include "transport/transport.h"
 
 // A step adds far fewer than 2^31 / 16 terms to any one copy of an exact sum.
 enum { STEPS_BETWEEN_CARRIES = 16 };
@@ -38,6 +40,8 @@ static void take_step(const World *world) {
     Driving *driving = world_find(world, &driving_module);
     Window *window = world_find(world, &window_module);
     Thermostat *thermostat = world_find(world, &thermostat_module);
+    Transport *transport = world_find(world, &transport_module);
+    Reactions *reactions = world_find(world, &reactions_module);
 
     STAGE("kick", particles_kick_whole, particles)
     STAGE("kick", dipoles_kick_whole, dipoles)
@@ -51,6 +55,8 @@ static void take_step(const World *world) {
     STAGE("gas", gas_advance, gas)
     STAGE("drag", drag_heat_gas, drag)
     STAGE("driving", driving_stir, driving)
+    STAGE("transport", transport_advance, transport)
+    STAGE("reactions", reactions_advance, reactions)
     STAGE("feedback", feedback_explode, feedback)
     STAGE("window", window_move, window)
     STAGE("poisson", gravity_solve_mesh, gravity_has_mesh(gravity) ? gravity : NULL)

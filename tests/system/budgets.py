@@ -17,6 +17,7 @@ def budget_errors(history):
         + column("drag_energy")
         + column("driving_energy")
         + column("window_energy")
+        + column("reaction_heat")
         + history["gas_gravity_work"]
         + history["gas_floored_energy"]
         - history["gas_cooled"]
@@ -33,11 +34,23 @@ def assert_budgets_close(run, tolerance=1e-12):
 
 
 def assert_species_budgets_close(run, tolerance=1e-12):
-    """For species that only ride on the gas."""
+    """Relative to the most there has been of a species, or to its largest tally."""
     history = run.history
     names = [name[: -len("_total")] for name in history.dtype.names if name.endswith("_total")]
     assert names
+    signs = {
+        "total": 1,
+        "left": 1,
+        "injected": -1,
+        "floored": -1,
+        "reacted": -1,
+        "fed": -1,
+        "held": -1,
+    }
     for name in names:
-        total = history[f"{name}_total"]
-        gained = history[f"{name}_injected"] + history[f"{name}_floored"] - history[f"{name}_left"]
-        assert np.abs(total - total[0] - gained).max() <= tolerance * total.max(), name
+        terms = [
+            sign * history[f"{name}_{column}"]
+            for column, sign in signs.items()
+            if f"{name}_{column}" in history.dtype.names
+        ]
+        assert np.abs(sum(terms) - terms[0][0]).max() <= tolerance * np.abs(terms).max(), name

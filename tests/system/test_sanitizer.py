@@ -8,6 +8,7 @@ from test_mesh import CUBE
 from test_species import RIDERS, ROCKS
 from test_sums import MIXED
 from test_window import BED, BLAST, sliding
+from test_reactions import BUSY, CARRIERS
 
 BURST = [
     INPUTS / "starburst.yaml",
@@ -41,6 +42,19 @@ CASES = {
     "mesh": [*CUBE, "domain.boundary=[periodic, periodic, outflow]", "time.steps=1"],
     "mending": [ROUGH, "gas.floors.pressure=100"],
     "species": [ROUGH, RIDERS, ROCKS, "gas.floors.density=0.1", "time.steps=2"],
+    "catalysis": [BUSY, *CARRIERS["flow"], "time.steps=1"],
+    "burning": [
+        INPUTS / "detonation.yaml",
+        "domain.cells=[64,16,1]",
+        "time={steps: 3}",
+        "output={}",
+    ],
+    "network": [
+        INPUTS / "bench/reaction.yaml",
+        "domain.cells=[16,8,8]",
+        "reactions.0.rate=1e5",
+        "time.steps=2",
+    ],
     "wave": [INPUTS / "bench/gas.yaml", "domain.cells=[32,32,16]", "time.steps=2"],
     "sort": [
         INPUTS / "bench/sort.yaml",

@@ -1,0 +1,178 @@
+#include "reactions/react_kernels.h"
+
+#include "core/kernel.h"
+#include "reactions/dense.h"
+#include "reactions/integrate.h"
+
+// Indices in the layout for a box, and entries for a list.
+typedef struct {
+    int64_t first;
+    int64_t step;
+    int count;
+} Run;
+
+KERNEL_FUNCTION Run run_of(const ReactionPass *pass, int64_t item) {
+    if (pass->end > 0) {
+        const int64_t first = pass->first + item * pass->item_step;
+        const int64_t left = divide_up(pass->end - first, pass->turn_step);
+        const Run run = {first, pass->turn_step, (int)lesser_integer(pass->turns, left)};
+        return run;
+    }
+    const Layout *layout = &pass->reactor.species.layout;
+    int cell[3];
+    box_cell(pass->starts, item, cell);
+    Run run = {0, 0, 0};
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        if (axis == pass->axis) {
+            cell[axis] = pass->box.lower[axis] + cell[axis] * pass->turns;
+            run.step = layout->stride[axis];
+            run.count = (int)lesser_integer(pass->turns, pass->box.upper[axis] - cell[axis]);
+        }
+    }
+    run.first = layout_index(layout, cell);
+    return run;
+}
+
+KERNEL_SUBROUTINE void report_failure(const Reactor *reactor, int64_t index) {
+    int cell[3];
+    box_cell(reactor->species.layout.box, index, cell);
+    atomic_raise(reactor->failed_here, ~(uint64_t)index);
+    atomic_raise(reactor->failed, ~(uint64_t)grid_cell_number(&reactor->grid, cell));
+}
+
+KERNEL_FUNCTION ExactSum *tally_of(const Reactor *reactor, int variable) {
+    const int species = reactor->network.species[variable];
+    return &reactor->tallies[species < 0 ? TALLY_OF_HEAT : species];
+}
+
+// Returns the energy that the gas gains, and raises `fastest` to its signal rate.
+KERNEL_FUNCTION double heat_gas(const GasField *gas, int64_t index, double heat, double *fastest) {
+    GasVector state = gas_load(gas->values, gas->layout.size, index);
+    const double before = state.q[ENERGY];
+    state.q[ENERGY] += heat;
+    gas->values[ENERGY * gas->layout.size + index] = state.q[ENERGY];
+    *fastest = greater(*fastest, signal_rate(state, thermal_energy(state), &gas->law));
+    return state.q[ENERGY] - before;
+}
+
+// A shape with no reactions stands for the sparse code, which takes any network.
+KERNEL_FUNCTION int shape_count(Shape shape, const Network *network) {
+    return shape.reactions > 0 ? shape.variables : network->variable_count;
+}
+
+// `y` has shape.variables places or, for the sparse code, INTEGRATOR_ROOM() for the network.
+KERNEL_FUNCTION void react_cell(const Reactor *reactor, Shape shape, int64_t index, Setting setting,
+                                double *y, ExactPair *gains, double *fastest) {
+    const Network *network = &reactor->network;
+    const int count = shape_count(shape, network);
+    double start[MOST_VARIABLES];
+    setting.start = start;
+    UNROLL
+    for (int v = 0; v < count; v++) {
+        y[v] = start[v] = reactor->arrays[v] ? reactor->arrays[v][index] : 0;
+    }
+    if (network->thermal) {
+        const GasVector state = gas_load(reactor->gas.values, reactor->gas.layout.size, index);
+        y[THERMAL] = start[THERMAL] = thermal_energy(state);
+        setting.capacity = state.q[DENSITY] * reciprocal(reactor->temperature_per_specific);
+    }
+    if (shape.reactions > 0) {
+        if (!integrate_dense(network, setting, shape, reactor->dt, y)) {
+            reactor->deferred[index] = 1;
+            atomic_raise(reactor->any_deferred, 1);
+            return;
+        }
+    } else if (!integrate(network, setting, reactor->dt, y, reactor->failed_here,
+                          ~(uint64_t)index)) {
+        report_failure(reactor, index);
+        return;
+    }
+    UNROLL
+    for (int v = 0; v < count; v++) {
+        double gain = y[v] - start[v];
+        if (gain != 0) {
+            if (is_species(network, v)) {
+                reactor->arrays[v][index] = y[v];
+            } else {
+                gain = heat_gas(&reactor->gas, index, gain, fastest);
+            }
+            exact_pair_add(&gains[v], tally_of(reactor, v), gain);
+        }
+    }
+}
+
+KERNEL_FUNCTION void react_run(const ReactionPass *pass, int64_t item, Shape shape, double *room) {
+    const Reactor *reactor = &pass->reactor;
+    const Sites *sites = &reactor->sites;
+    const int count = shape_count(shape, &reactor->network);
+    const Run run = run_of(pass, item);
+    ExactPair gains[MOST_VARIABLES];
+    UNROLL
+    for (int v = 0; v < count; v++) {
+        gains[v].high = gains[v].low = 0;
+    }
+    double fastest = 0;
+    for (int turn = 0; turn < run.count; turn++) {
+        const int64_t place = run.first + turn * run.step;
+        Setting setting = {0, 0, 0, 0, 0, NULL};
+        int64_t index = place;
+        if (pass->end > 0) {
+            index = sites->indices[place];
+            setting.regions = sites->regions ? sites->regions[place] : 0;
+            setting.held = sites->held ? sites->held[place] : 0;
+            setting.area = sites->areas ? sites->areas[place] : 0;
+        } else if (reactor->passed && reactor->passed[index]) {
+            continue;
+        }
+        if (shape.reactions == 0 && pass->only_deferred) {
+            if (!reactor->deferred[index]) {
+                continue;
+            }
+            reactor->deferred[index] = 0;
+        }
+        react_cell(reactor, shape, index, setting, room, gains, &fastest);
+    }
+    UNROLL
+    for (int v = 0; v < count; v++) {
+        if (v < reactor->network.variable_count) {
+            exact_pair_finish(&gains[v], tally_of(reactor, v));
+        }
+    }
+    if (fastest > 0) {
+        atomic_raise_magnitude(reactor->gas.fastest, fastest);
+    }
+}
+
+KERNEL_FUNCTION void run_tiny(const ReactionPass *pass, int64_t item) {
+    double room[TINY_VARIABLES];
+    const Shape shape = {TINY_VARIABLES, TINY_REACTIONS, true};
+    react_run(pass, item, shape, room);
+}
+ITEM_KERNEL(react_tiny, ReactionPass, run_tiny)
+
+KERNEL_FUNCTION void run_small(const ReactionPass *pass, int64_t item) {
+    double room[DENSE_VARIABLES];
+    const Shape shape = {DENSE_VARIABLES, DENSE_REACTIONS};
+    react_run(pass, item, shape, room);
+}
+ITEM_KERNEL(react_small, ReactionPass, run_small)
+
+KERNEL_SUBROUTINE void run_sparse(const ReactionPass *pass, int64_t item, double *room) {
+    const Shape shape = {MOST_VARIABLES, 0};
+    if (!pass->only_deferred || *pass->reactor.any_deferred) {
+        react_run(pass, item, shape, room);
+    }
+}
+
+KERNEL_FUNCTION void run_medium(const ReactionPass *pass, int64_t item) {
+    double room[INTEGRATOR_ROOM(MEDIUM_VARIABLES)];
+    run_sparse(pass, item, room);
+}
+ITEM_KERNEL(react_medium, ReactionPass, run_medium)
+
+KERNEL_FUNCTION void run_large(const ReactionPass *pass, int64_t item) {
+    double room[INTEGRATOR_ROOM(MOST_VARIABLES)];
+    run_sparse(pass, item, room);
+}
+ITEM_KERNEL(react_large, ReactionPass, run_large)

@@ -1,0 +1,273 @@
+// The reactions module: which cells get which network, the order of the passes, and the tallies.
+#include "reactions/reactions.h"
+
+#include "core/device.h"
+#include "core/memory.h"
+#include "gas/gas.h"
+#include "input/input.h"
+#include "mpi/gauges.h"
+#include "mpi/ranks.h"
+#include "reactions/react.h"
+#include "reactions/scheme.h"
+#include "regions/cell_list.h"
+#include "transport/transport.h"
+
+#include <stdlib.h>
+
+// A cell is listed if a confined reaction acts in it, or a species is fixed there, and then has the
+// whole network. Every other fluid cell has the part that acts everywhere.
+struct Reactions {
+    World *world;
+    Species *species;
+    Gas *gas;
+    Scheme scheme;
+    Network whole;
+    Network bulk;
+    CellList list;
+    uint8_t *flags;
+    Reactor reactor; // without its network and fields
+    char *columns[REACTION_TALLIES];
+    int column_count;
+};
+
+static bool is_confined(const OneWay *reaction) {
+    return reaction->surface || reaction->region != EVERYWHERE;
+}
+
+void reactions_advance(Reactions *reactions) {
+    const World *world = reactions->world;
+    Reactor listed = reactions->reactor;
+    listed.dt = world->clock.dt;
+    listed.species = species_field(reactions->species);
+    listed.gas = reactions->gas ? gas_field(reactions->gas) : listed.gas;
+    Reactor bulk = listed;
+    listed.network = reactions->whole;
+    bulk.network = reactions->bulk;
+
+    Transport *transport = world_find(world, &transport_module);
+    if (!transport_awaits_ghosts(transport)) {
+        react_box(&bulk, world->grid.brick);
+        react_sites(&listed, 0, reactions->list.count);
+        return;
+    }
+    const BrickParts parts = brick_parts(&world->grid);
+    for (int part = 0; part < OUTER_BOXES; part++) {
+        react_box(&bulk, parts.outer[part]);
+    }
+    react_sites(&listed, 0, reactions->list.outer);
+    species_ghosts_begin(reactions->species, listed.species.values);
+    react_box(&bulk, parts.inner);
+    react_sites(&listed, reactions->list.outer, reactions->list.count);
+    species_ghosts_finish(reactions->species, listed.species.values);
+    transport_note_ghosts(transport);
+}
+
+// The columns are the species', and then the heat if there is gas.
+static int tally_in_column(const Reactions *reactions, int column) {
+    return column < species_count(reactions->species) ? column : TALLY_OF_HEAT;
+}
+
+static void measure(void *owner, double *values) {
+    const Reactions *reactions = owner;
+    for (int column = 0; column < reactions->column_count; column++) {
+        ranks_total(&reactions->reactor.tallies[tally_in_column(reactions, column)], 1,
+                    &values[column]);
+        values[column] *= grid_cell_volume(&reactions->world->grid);
+    }
+}
+
+static Network bulk_network(const Scheme *scheme) {
+    OneWay *free_ones = host_allocate(scheme->count, sizeof *free_ones);
+    int count = 0;
+    for (int r = 0; r < scheme->count; r++) {
+        if (!is_confined(&scheme->reactions[r])) {
+            free_ones[count++] = scheme->reactions[r];
+        }
+    }
+    const Network network = network_create(free_ones, count, scheme->accuracy);
+    free(free_ones);
+    return network;
+}
+
+static void *reactions_create(World *world, const Input *section) {
+    Reactions *reactions = host_allocate(1, sizeof *reactions);
+    *reactions = (Reactions){world, world_find(world, &species_module),
+                             world_find(world, &gas_module), scheme_read(world, section)};
+    const Scheme *scheme = &reactions->scheme;
+    reactions->whole = network_create(scheme->reactions, scheme->count, scheme->accuracy);
+    reactions->bulk = bulk_network(scheme);
+    for (int which = 0; which < species_count(reactions->species); which++) {
+        reactions->columns[reactions->column_count++] =
+            text_format("%s_reacted", species_name(reactions->species, which));
+    }
+    if (reactions->gas) {
+        reactions->columns[reactions->column_count++] = text_format("reaction_heat");
+    }
+    catalog_add_history(&world->catalog,
+                        (HistoryProduct){"", (const char *const *)reactions->columns,
+                                         reactions->column_count, measure, reactions});
+    return reactions;
+}
+
+// The lists' lengths are not known before the regions have been evaluated.
+static int64_t reactions_memory_needed(const void *self) {
+    const Reactions *reactions = self;
+    const World *world = reactions->world;
+    const Box brick = decomposition_largest_brick(&world->decomposition);
+    return 2 * box_volume(grid_widen(&world->grid, brick, SPECIES_GHOSTS)) +
+           react_stack_bytes(&reactions->whole);
+}
+
+// The `fixed` regions of the species that is a variable of the whole network.
+static const Input *fixed_regions(const Reactions *reactions, int variable) {
+    const int which = reactions->whole.species[variable];
+    return which < 0 ? NULL : input_get(species_input(reactions->species, which), "fixed");
+}
+
+// Returns whether any reaction needs the walls' area.
+static bool flag_confined(const Scheme *scheme, const Space *space, uint8_t *flags) {
+    bool flagged[1 + MOST_REGIONS][2] = {{false}};
+    bool any_surface = false;
+    for (int r = 0; r < scheme->count; r++) {
+        const int region = scheme->reactions[r].region;
+        const bool surface = scheme->reactions[r].surface;
+        if (is_confined(&scheme->reactions[r]) && !flagged[1 + region][surface]) {
+            flags_add(space, flags, region == EVERYWHERE ? NULL : scheme->regions[region], surface);
+            flagged[1 + region][surface] = true;
+        }
+        any_surface |= surface;
+    }
+    return any_surface;
+}
+
+static void describe_sites(Reactions *reactions, const Space *space, bool any_surface) {
+    const CellList list = reactions->list;
+    Sites *sites = &reactions->reactor.sites;
+    sites->indices = list.indices;
+    sites->areas = any_surface ? cell_list_evaluate(space, list, NULL, true) : NULL;
+    for (int region = 0; region < reactions->scheme.region_count; region++) {
+        if (!sites->regions) {
+            sites->regions = device_allocate_zeroed(list.count, sizeof *sites->regions);
+        }
+        cell_list_test(space, list, reactions->scheme.regions[region], sites->regions, region);
+    }
+    for (int variable = 0; variable < reactions->whole.variable_count; variable++) {
+        const Input *fixed = fixed_regions(reactions, variable);
+        for (int i = 0; i < input_count(fixed); i++) {
+            if (!sites->held) {
+                sites->held = device_allocate_zeroed(list.count, sizeof *sites->held);
+            }
+            cell_list_test(space, list, input_get(input_item(fixed, i), "where"), sites->held,
+                           variable);
+        }
+    }
+}
+
+static void list_cells(Reactions *reactions) {
+    const Space space = space_of(reactions->world);
+    uint8_t *flags = flags_create(&space);
+    const bool any_surface = flag_confined(&reactions->scheme, &space, flags);
+    for (int variable = 0; variable < reactions->whole.variable_count; variable++) {
+        const Input *fixed = fixed_regions(reactions, variable);
+        const bool in_bulk =
+            network_variable(&reactions->bulk, reactions->whole.species[variable]) >= 0;
+        for (int i = 0; in_bulk && i < input_count(fixed); i++) {
+            flags_add(&space, flags, input_get(input_item(fixed, i), "where"), false);
+        }
+    }
+    reactions->list = cell_list_create(&space, flags);
+    describe_sites(reactions, &space, any_surface);
+    if (reactions->list.count > 0 && reactions->bulk.reaction_count > 0) {
+        reactions->reactor.passed = reactions->flags = flags;
+    } else {
+        reactions->reactor.passed = space.solid.cells;
+        device_release(flags);
+    }
+}
+
+static void reactions_start(void *self) {
+    Reactions *reactions = self;
+    const World *world = reactions->world;
+    Reactor *reactor = &reactions->reactor;
+    reactor->grid = world->grid;
+    if (reactions->gas) {
+        reactor->temperature_per_specific = world->units.given
+                                                ? gas_kelvin_per_specific(reactions->gas)
+                                                : gas_field(reactions->gas).law.gamma_less_one;
+    }
+    reactor->tallies = exact_sums_create(REACTION_TALLIES);
+    reactor->failed_here = device_allocate_zeroed(1, sizeof *reactor->failed_here);
+    reactor->deferred = device_allocate_zeroed(species_field(reactions->species).layout.size, 1);
+    reactor->any_deferred = device_allocate(1, sizeof *reactor->any_deferred);
+    reactor->failed = gauges_create(1);
+    list_cells(reactions);
+}
+
+static char *describe_densities(const Reactions *reactions, const int cell[3]) {
+    const SpeciesField field = species_field(reactions->species);
+    char *text = text_format("%s", "");
+    for (int which = 0; which < field.count; which++) {
+        double density;
+        device_download(
+            &density, field.values + which * field.layout.size + layout_index(&field.layout, cell),
+            1, sizeof density);
+        char *before = text;
+        text = text_format("%s%s%s = %.6g", before, which > 0 ? ", " : "",
+                           species_name(reactions->species, which), density);
+        free(before);
+    }
+    return text;
+}
+
+static StepLimit reactions_review(void *self) {
+    const Reactions *reactions = self;
+    const World *world = reactions->world;
+    const uint64_t failed = gauge_bits(reactions->reactor.failed);
+    if (failed) {
+        int cell[3];
+        box_cell(grid_box(&world->grid), (int64_t)~failed, cell);
+        const char *own =
+            box_contains(world->grid.brick, cell) ? describe_densities(reactions, cell) : NULL;
+        fail_together(STATUS_FAILED,
+                      "step %ld: the reactions in %s cannot be followed over dt = %g from %s: a "
+                      "density or a rate runs away%s, or the step spans too many oscillations",
+                      world->clock.step, grid_describe_cell(&world->grid, cell), world->clock.dt,
+                      ranks_first_message(own, 0),
+                      reactions->whole.thermal ? ", the gas has no heat left to give" : "");
+    }
+    return (StepLimit){INFINITY, INFINITY, "reactions"};
+}
+
+static void reactions_list_state(void *self, SavedState *state) {
+    Reactions *reactions = self;
+    for (int column = 0; column < reactions->column_count; column++) {
+        ExactSum *tally = &reactions->reactor.tallies[tally_in_column(reactions, column)];
+        saved_add(state, (Saved){SAVED_SUM, tally, .optional = true}, "reactions/%s",
+                  reactions->columns[column]);
+    }
+}
+
+static void reactions_destroy(void *self) {
+    Reactions *reactions = self;
+    const Reactor *reactor = &reactions->reactor;
+    network_release(&reactions->whole);
+    network_release(&reactions->bulk);
+    device_release(reactions->flags);
+    device_release(reactor->sites.indices);
+    device_release(reactor->sites.regions);
+    device_release(reactor->sites.held);
+    device_release(reactor->sites.areas);
+    device_release(reactor->failed_here);
+    device_release(reactor->deferred);
+    device_release(reactor->any_deferred);
+    exact_sums_destroy(reactor->tallies);
+    for (int column = 0; column < reactions->column_count; column++) {
+        free(reactions->columns[column]);
+    }
+    free(reactions->scheme.reactions);
+    free(reactions);
+}
+
+const Module reactions_module = {
+    "reactions",     &reactions_section, reactions_create,  reactions_memory_needed,
+    reactions_start, reactions_review,   reactions_destroy, reactions_list_state};

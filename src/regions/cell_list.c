@@ -1,0 +1,117 @@
+#include "regions/cell_list.h"
+
+#include "core/device.h"
+#include "input/input.h"
+#include "mpi/ranks.h"
+#include "regions/list_kernels.h"
+#include "solid/solid.h"
+#include "species/field.h"
+
+// A brick's neighbour across a periodic face may be the brick itself.
+BrickParts brick_parts(const Grid *grid) {
+    BrickParts parts = {grid->brick};
+    for (int face = OUTER_BOXES - 1; face >= 0; face--) {
+        const int axis = face / 2;
+        const int side = face % 2;
+        const int beyond = side ? grid->brick.upper[axis] : grid->brick.lower[axis] - 1;
+        if (grid_uses_axis(grid, axis) && side_beyond(grid, axis, beyond) < 0) {
+            const int extent = box_extent(parts.inner, axis);
+            const int depth = (int)lesser_integer(SPECIES_GHOSTS, extent);
+            parts.outer[face] = box_layers(parts.inner, axis, side, depth);
+            parts.inner = box_layers(parts.inner, axis, !side, extent - depth);
+        }
+    }
+    return parts;
+}
+
+Space space_of(const World *world) {
+    const Grid *grid = &world->grid;
+    return (Space){*grid, box_layout(grid_widen(grid, grid->brick, SPECIES_GHOSTS)),
+                   solid_mask(world),
+                   input_field(input_get(input_get(world->input, "domain"), "solid"))};
+}
+
+void region_require_walls(const World *world, const Input *node) {
+    if (!world_find(world, &solid_module) &&
+        !grid_has_boundary(&world->grid, BOUNDARY_REFLECTING)) {
+        input_fail(node, "acts on walls, and there is none; set domain.solid, or make a face of "
+                         "domain.boundary reflecting");
+    }
+}
+
+char *describe_raised_cell(const Grid *grid, uint64_t word) {
+    int cell[3];
+    box_cell(grid_box(grid), (int64_t)~word, cell);
+    return grid_describe_cell(grid, cell);
+}
+
+static Field field_or_one(const Input *node) {
+    return node ? input_field(node) : (Field){.constant = 1};
+}
+
+// Releases the words on the device.
+static void agree_words(uint64_t *agreed, uint64_t *words, int count) {
+    device_download(agreed, words, count, sizeof *words);
+    device_release(words);
+    ranks_maximum(agreed, count);
+}
+
+uint8_t *flags_create(const Space *space) {
+    return device_allocate_zeroed(space->layout.size, 1);
+}
+
+void flags_add(const Space *space, uint8_t *flags, const Input *where, bool on_walls) {
+    const RegionFlagging region = {*space, field_or_one(where), on_walls, flags,
+                                   device_allocate_zeroed(REGION_WORDS, sizeof(uint64_t))};
+    region_flag(space->grid.brick, &region);
+    uint64_t words[REGION_WORDS];
+    agree_words(words, region.words, REGION_WORDS);
+    if (words[REGION_FAULT]) {
+        input_fail(where, "is not a number in %s",
+                   describe_raised_cell(&space->grid, words[REGION_FAULT]));
+    }
+    if (where && !words[REGION_ANY]) {
+        inform("%s: holds the centre of no fluid cell%s, so it has no effect", input_where(where),
+               on_walls ? " that touches a wall" : "");
+    }
+}
+
+CellList cell_list_create(const Space *space, const uint8_t *flags) {
+    const Box brick = space->grid.brick;
+    const int64_t rows = (int64_t)box_extent(brick, 1) * box_extent(brick, 2);
+    RowListing listing = {space->layout, brick, brick_parts(&space->grid).inner, flags,
+                          device_allocate_zeroed(2 * rows + 1, sizeof(int64_t))};
+    region_list_row(rows, &listing);
+    device_scan(listing.rows, listing.rows, 2 * rows + 1);
+    CellList list = {NULL, device_read_integer(listing.rows + rows),
+                     device_read_integer(listing.rows + 2 * rows)};
+    if (list.count > 0) {
+        listing.indices = list.indices = device_allocate(list.count, sizeof *list.indices);
+        region_list_row(rows, &listing);
+    }
+    device_release(listing.rows);
+    return list;
+}
+
+void cell_list_test(const Space *space, CellList list, const Input *where, uint64_t *words,
+                    int bit) {
+    region_evaluate(list.count, &(ListEvaluation){*space, list.indices, field_or_one(where), words,
+                                                  1ULL << bit});
+}
+
+double *cell_list_evaluate(const Space *space, CellList list, const Input *field, bool per_area) {
+    const ListEvaluation evaluation = {*space,
+                                       list.indices,
+                                       field_or_one(field),
+                                       .values = device_allocate(list.count, sizeof(double)),
+                                       .per_area = per_area,
+                                       .fault = device_allocate_zeroed(1, sizeof(uint64_t))};
+    region_evaluate(list.count, &evaluation);
+    uint64_t fault;
+    agree_words(&fault, evaluation.fault, 1);
+    if (fault) {
+        input_fail(field, "is negative or not a finite number in %s",
+                   describe_raised_cell(&space->grid, fault));
+    }
+    return evaluation.values;
+}

@@ -1,0 +1,168 @@
+#include "transport/flow.h"
+
+#include "core/device.h"
+#include "core/memory.h"
+#include "gas/gas.h"
+#include "input/input.h"
+#include "mpi/ranks.h"
+#include "regions/cell_list.h"
+#include "species/species.h"
+#include "transport/substeps.h"
+
+#include <stdlib.h>
+
+static const Key flow_keys[] = {
+    {"velocity", KEY_FIELD, SHAPE_TRIPLE, .required = true, .timed = true,
+     .help = "evaluated at the centres of the cells' faces"},
+    {0},
+};
+
+static const Key flow_section = {"flow", KEY_SECTION, .keys = flow_keys,
+                                 .help = "a prescribed flow that carries the species, with no gas"};
+
+struct Flow {
+    World *world;
+    const Input *velocity;
+    bool timed;
+    FaceVelocities faces;
+    uint64_t *words;
+    double rate;    // FLOW_RATE of the present velocities
+    double fastest; // the highest so far
+};
+
+static Field component(const Flow *flow, int axis) {
+    return input_field(input_item(flow->velocity, axis));
+}
+
+static Layout face_layout(const Flow *flow, Box brick, int axis) {
+    const unsigned uses = component(flow, axis).uses;
+    brick.upper[axis]++;
+    bool varies[3];
+    for (int along = 0; along < 3; along++) {
+        varies[along] = uses & (1U << along | FIELD_USES_DRAWS);
+        brick = varies[along] ? brick : box_layers(brick, along, 0, 1);
+    }
+    Layout layout = box_layout(grid_uses_axis(&flow->world->grid, axis) ? brick : (Box){0});
+    for (int along = 0; along < 3; along++) {
+        layout.stride[along] *= varies[along];
+    }
+    return layout;
+}
+
+// Sets the velocities and their rate, and returns FLOW_FAULT.
+static uint64_t sample(Flow *flow, double time, bool steady_too) {
+    const Grid *grid = &flow->world->grid;
+    for (int axis = 0; axis < 3; axis++) {
+        if (steady_too || (component(flow, axis).uses & FIELD_USES_TIME)) {
+            flow_sample(flow->faces.layout[axis].box,
+                        &(FlowSampling){*grid, component(flow, axis), time, axis, flow->faces});
+        }
+    }
+    uint64_t words[FLOW_WORDS];
+    device_fill(flow->words, 0, FLOW_WORDS, sizeof *words);
+    flow_survey(grid->brick, &(FlowSurvey){space_of(flow->world), flow->faces, flow->words});
+    device_download(words, flow->words, FLOW_WORDS, sizeof *words);
+    ranks_maximum(words, FLOW_WORDS);
+    flow->rate = bits_to_double(words[FLOW_RATE]);
+    flow->fastest = greater(flow->fastest, flow->rate);
+    return words[FLOW_FAULT];
+}
+
+double flow_prepare(Flow *flow, double time, double left, FaceVelocities *faces) {
+    const World *world = flow->world;
+    *faces = flow->faces;
+    for (;;) {
+        const double allowed = flow->fastest;
+        const double length =
+            left / count_substeps(world, left * allowed / MOST_COURANT, "flow.velocity");
+        const uint64_t fault = flow->timed ? sample(flow, time + 0.5 * length, false) : 0;
+        if (fault) {
+            fail_together(STATUS_FAILED, "step %ld: %s: is not finite on a face of %s at time %g",
+                          world->clock.step + 1, input_where(flow->velocity),
+                          describe_raised_cell(&world->grid, fault), time + 0.5 * length);
+        }
+        if (flow->rate <= allowed || length * flow->rate <= MOST_COURANT) {
+            return length;
+        }
+    }
+}
+
+static void *flow_create(World *world, const Input *section) {
+    if (world_find(world, &gas_module)) {
+        input_fail(section, "the species ride on the gas; remove `flow`, and set gas.velocity");
+    }
+    if (!world_find(world, &species_module)) {
+        input_fail(section, "needs the section `species`, which is all that it carries");
+    }
+    Flow *flow = host_allocate(1, sizeof *flow);
+    *flow = (Flow){world, input_get(section, "velocity")};
+    for (int axis = 0; axis < 3; axis++) {
+        flow->timed |= (component(flow, axis).uses & FIELD_USES_TIME) != 0;
+    }
+    return flow;
+}
+
+static int64_t flow_memory_needed(const void *self) {
+    const Flow *flow = self;
+    const Box brick = decomposition_largest_brick(&flow->world->decomposition);
+    int64_t faces = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        faces += face_layout(flow, brick, axis).size;
+    }
+    return faces * (int64_t)sizeof(double);
+}
+
+// A flow that starts from rest would allow a first step of any length. So look ahead, ever further,
+// until it would cross a cell. The times are not round, lest they all be zeros of a sine.
+static void look_ahead(Flow *flow) {
+    enum { NEAREST = -40, FURTHEST = 70 };
+    for (int power = NEAREST; power < FURTHEST; power++) {
+        const double ahead = ldexp(PI, power);
+        if (ahead * flow->fastest > 1 || sample(flow, flow->world->clock.time + ahead, false)) {
+            return;
+        }
+    }
+}
+
+static void flow_start(void *self) {
+    Flow *flow = self;
+    const World *world = flow->world;
+    for (int axis = 0; axis < 3; axis++) {
+        flow->faces.layout[axis] = face_layout(flow, world->grid.brick, axis);
+        flow->faces.values[axis] = device_allocate(flow->faces.layout[axis].size, sizeof(double));
+    }
+    flow->words = device_allocate(FLOW_WORDS, sizeof *flow->words);
+    const uint64_t fault = sample(flow, world->clock.time, true);
+    if (fault) {
+        input_fail(flow->velocity, "is not finite on a face of %s",
+                   describe_raised_cell(&world->grid, fault));
+    }
+    if (flow->timed) {
+        look_ahead(flow);
+    }
+}
+
+// The step follows the fastest flow so far, so that it does not leap when the flow turns round.
+static StepLimit flow_review(void *self) {
+    const Flow *flow = self;
+    return (StepLimit){flow->world->clock.cfl / flow->fastest, INFINITY, "the flow"};
+}
+
+static void flow_list_state(void *self, SavedState *state) {
+    Flow *flow = self;
+    if (flow->timed) {
+        saved_add(state, (Saved){SAVED_NUMBER, &flow->fastest, .optional = true}, "flow/fastest");
+    }
+}
+
+static void flow_destroy(void *self) {
+    Flow *flow = self;
+    for (int axis = 0; axis < 3; axis++) {
+        device_release(flow->faces.values[axis]);
+    }
+    device_release(flow->words);
+    free(flow);
+}
+
+const Module flow_module = {"flow",     &flow_section, flow_create,  flow_memory_needed,
+                            flow_start, flow_review,   flow_destroy, flow_list_state};

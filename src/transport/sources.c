@@ -1,0 +1,130 @@
+#include "transport/sources.h"
+
+#include "core/device.h"
+#include "core/memory.h"
+#include "input/input.h"
+#include "mpi/ranks.h"
+#include "regions/cell_list.h"
+#include "transport/transport_kernels.h"
+
+#include <stdlib.h>
+
+// In the order in which they act.
+enum { FEEDING, HOLDING, KINDS };
+
+static const struct {
+    const char *list;
+    const char *value;
+    const char *column;
+} kinds[KINDS] = {{"flux", "flux", "fed"}, {"fixed", "density", "held"}};
+
+typedef struct {
+    const Input *node;
+    int species;
+    int kind;
+    int tally;
+    CellList cells;
+    double *values;
+} Source;
+
+struct Sources {
+    World *world;
+    const Species *species;
+    Source *list;
+    int count;
+    ExactSum *tallies; // cumulative, and per cell volume
+    char *columns[KINDS * MOST_SPECIES];
+    int tally_count;
+};
+
+static void measure(void *owner, double *values) {
+    const Sources *sources = owner;
+    ranks_total(sources->tallies, sources->tally_count, values);
+    for (int tally = 0; tally < sources->tally_count; tally++) {
+        values[tally] *= grid_cell_volume(&sources->world->grid);
+    }
+}
+
+static void read_regions(Sources *sources, int which, int kind) {
+    const Input *list = input_get(species_input(sources->species, which), kinds[kind].list);
+    if (input_count(list) == 0) {
+        return;
+    }
+    if (kind == FEEDING) {
+        region_require_walls(sources->world, list);
+    }
+    sources->list = host_resize(sources->list, sources->count + input_count(list), sizeof(Source));
+    for (int i = 0; i < input_count(list); i++) {
+        sources->list[sources->count++] =
+            (Source){input_item(list, i), which, kind, sources->tally_count};
+    }
+    sources->columns[sources->tally_count++] =
+        text_format("%s_%s", species_name(sources->species, which), kinds[kind].column);
+}
+
+Sources *sources_create(World *world, const Species *species) {
+    Sources *sources = host_allocate(1, sizeof *sources);
+    *sources = (Sources){world, species};
+    for (int which = 0; which < species_count(species); which++) {
+        for (int kind = 0; kind < KINDS; kind++) {
+            read_regions(sources, which, kind);
+        }
+    }
+    if (sources->count > 0) {
+        catalog_add_history(&world->catalog,
+                            (HistoryProduct){"", (const char *const *)sources->columns,
+                                             sources->tally_count, measure, sources});
+    }
+    return sources;
+}
+
+void sources_apply(const Sources *sources, double *values, double dt) {
+    const int64_t size = species_field(sources->species).layout.size;
+    for (int i = 0; i < sources->count; i++) {
+        const Source *source = &sources->list[i];
+        if (source->kind == HOLDING || dt > 0) {
+            transport_source(
+                source->cells.count,
+                &(Sourcing){values + source->species * size, source->cells.indices, source->values,
+                            source->kind == HOLDING, dt,
+                            sources->tallies ? sources->tallies + source->tally : NULL});
+        }
+    }
+}
+
+void sources_start(Sources *sources) {
+    const Space space = space_of(sources->world);
+    for (int i = 0; i < sources->count; i++) {
+        Source *source = &sources->list[i];
+        const bool feeds = source->kind == FEEDING;
+        uint8_t *flags = flags_create(&space);
+        flags_add(&space, flags, input_get(source->node, "where"), feeds);
+        source->cells = cell_list_create(&space, flags);
+        device_release(flags);
+        source->values = cell_list_evaluate(
+            &space, source->cells, input_get(source->node, kinds[source->kind].value), feeds);
+    }
+    // Before there are tallies, since this is part of the initial state.
+    sources_apply(sources, species_field(sources->species).values, 0);
+    sources->tallies = sources->count > 0 ? exact_sums_create(sources->tally_count) : NULL;
+}
+
+void sources_list_state(Sources *sources, SavedState *state) {
+    for (int tally = 0; tally < sources->tally_count; tally++) {
+        saved_add(state, (Saved){SAVED_SUM, &sources->tallies[tally], .optional = true},
+                  "transport/%s", sources->columns[tally]);
+    }
+}
+
+void sources_destroy(Sources *sources) {
+    for (int i = 0; i < sources->count; i++) {
+        device_release(sources->list[i].cells.indices);
+        device_release(sources->list[i].values);
+    }
+    for (int tally = 0; tally < sources->tally_count; tally++) {
+        free(sources->columns[tally]);
+    }
+    exact_sums_destroy(sources->tallies);
+    free(sources->list);
+    free(sources);
+}

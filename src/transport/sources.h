@@ -1,0 +1,18 @@
+// The regions of species.NAME.fixed, which hold a density, and of species.NAME.flux, which feed
+// one.
+#pragma once
+
+#include "species/species.h"
+
+typedef struct Sources Sources;
+
+// Checks the input and enters the tallies in the catalogue.
+Sources *sources_create(World *world, const Species *species);
+void sources_destroy(Sources *sources);
+
+// Lists the cells, and sets the fixed densities in the initial state. Collective.
+void sources_start(Sources *sources);
+void sources_list_state(Sources *sources, SavedState *state);
+
+// Feeds the species' arrays `values` for a time dt, which may be 0, and then sets the fixed cells.
+void sources_apply(const Sources *sources, double *values, double dt);

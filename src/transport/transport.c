@@ -1,0 +1,189 @@
+#include "transport/transport.h"
+
+#include "core/memory.h"
+#include "gas/gas.h"
+#include "input/input.h"
+#include "mpi/halo.h"
+#include "mpi/ranks.h"
+#include "regions/cell_list.h"
+#include "transport/flow.h"
+#include "transport/sources.h"
+#include "transport/substeps.h"
+
+#include <stdlib.h>
+
+// The most of itself that a cell gives away in a substep of diffusion. Up to 1 keeps it positive,
+// but leaves the shortest wave undamped. In a gas a cell may give twice its nominal share.
+static const double most_share = 0.75;
+static const double most_share_in_gas = 0.45;
+
+static const HaloShape density_halo = {SPECIES_GHOSTS, 1, sizeof(double)};
+
+// A step may have any number of passes, each of which adds to the tallies.
+enum { PASSES_BETWEEN_CARRIES = 64 };
+
+struct Transport {
+    World *world;
+    Species *species;
+    Gas *gas;
+    Flow *flow;
+    Sources *sources;
+    double diffusivities[MOST_SPECIES];
+    double diffusion_rate; // the share of itself that a cell gives away in unit time, at most
+    Halo *density_halo;
+    bool ghosts_current;
+    int64_t passes;
+};
+
+bool transport_awaits_ghosts(const Transport *transport) {
+    return ranks_count() > 1 && !transport->gas &&
+           (transport->flow || transport->diffusion_rate > 0);
+}
+
+void transport_note_ghosts(Transport *transport) {
+    transport->ghosts_current = true;
+}
+
+// Runs a kernel over the brick, from one of the species' arrays to the other, which then change
+// places in `field`. The inner cells are done while the ghost cells travel.
+static void run_pass(Transport *transport, void (*kernel)(Box, const TransportPass *),
+                     TransportPass *pass, SpeciesField *field) {
+    double *from = field->values;
+    pass->from = from;
+    pass->to = field->spare;
+    if (transport->ghosts_current) {
+        kernel(pass->space.grid.brick, pass);
+    } else {
+        const BrickParts parts = ranks_count() > 1
+                                     ? brick_parts(&pass->space.grid)
+                                     : (BrickParts){.outer = {pass->space.grid.brick}};
+        species_ghosts_begin(transport->species, from);
+        kernel(parts.inner, pass);
+        species_ghosts_finish(transport->species, from);
+        for (int part = 0; part < OUTER_BOXES; part++) {
+            kernel(parts.outer[part], pass);
+        }
+    }
+    transport->ghosts_current = false;
+    if (++transport->passes % PASSES_BETWEEN_CARRIES == 0) {
+        exact_sums_carry_all();
+    }
+    field->values = field->spare;
+    field->spare = from;
+}
+
+static void advect(Transport *transport, TransportPass pass, SpeciesField *field) {
+    run_pass(transport, transport_advect, &pass, field);
+    pass.averaged = true;
+    run_pass(transport, transport_advect, &pass, field);
+}
+
+// The sources act in every substep, so that they are boundary conditions however long the step is.
+static void diffuse(Transport *transport, TransportPass pass, SpeciesField *field) {
+    if (transport->diffusion_rate == 0) {
+        sources_apply(transport->sources, field->values, pass.dt);
+        return;
+    }
+    if (transport->gas || transport->flow) {
+        sources_apply(transport->sources, field->values, 0);
+    }
+    const double share = transport->gas ? most_share_in_gas : most_share;
+    const int substeps =
+        count_substeps(transport->world, pass.dt * transport->diffusion_rate / share, "diffusion");
+    pass.dt /= substeps;
+    for (int substep = 0; substep < substeps; substep++) {
+        run_pass(transport, transport_diffuse, &pass, field);
+        sources_apply(transport->sources, field->values, pass.dt);
+    }
+}
+
+void transport_advance(Transport *transport) {
+    const Clock *clock = &transport->world->clock;
+    SpeciesField field = species_field(transport->species);
+    TransportPass pass = {space_of(transport->world), .count = field.count,
+                          .tallies = field.tallies};
+    memcpy(pass.diffusivities, transport->diffusivities, sizeof pass.diffusivities);
+    if (transport->density_halo) {
+        double *density = gas_field(transport->gas).values;
+        halo_begin(transport->density_halo, density);
+        halo_finish(transport->density_halo, density);
+        pass.gas_density = density;
+    }
+    double left = clock->dt;
+    while (left > 0) {
+        pass.dt = left;
+        if (transport->flow) {
+            const double time = clock->time + (clock->dt - left);
+            pass.dt = flow_prepare(transport->flow, time, left, &pass.faces);
+            advect(transport, pass, &field);
+        }
+        diffuse(transport, pass, &field);
+        left -= pass.dt;
+    }
+    if (field.values != species_field(transport->species).values) {
+        species_swap(transport->species);
+    }
+}
+
+static void *transport_create(World *world, const Input *section) {
+    Transport *transport = host_allocate(1, sizeof *transport);
+    *transport = (Transport){world, world_find(world, &species_module),
+                             world_find(world, &gas_module), world_find(world, &flow_module)};
+    transport->sources = sources_create(world, transport->species);
+    double highest = 0;
+    for (int which = 0; which < input_count(section); which++) {
+        transport->diffusivities[which] =
+            input_number(input_get(input_item(section, which), "diffusivity"));
+        highest = greater(highest, transport->diffusivities[which]);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        const double spacing = world->grid.spacing[axis];
+        transport->diffusion_rate +=
+            grid_uses_axis(&world->grid, axis) ? 2 * highest / (spacing * spacing) : 0;
+    }
+    return transport;
+}
+
+static bool diffuses_in_gas(const Transport *transport) {
+    return transport->gas && transport->diffusion_rate > 0;
+}
+
+static int64_t transport_memory_needed(const void *self) {
+    const World *world = ((const Transport *)self)->world;
+    return diffuses_in_gas(self)
+               ? halo_memory_needed(&world->grid, &world->decomposition, density_halo)
+               : 0;
+}
+
+static void transport_start(void *self) {
+    Transport *transport = self;
+    const World *world = transport->world;
+    sources_start(transport->sources);
+    if (diffuses_in_gas(transport)) {
+        transport->density_halo = halo_create(&world->grid, &world->decomposition, density_halo);
+    }
+}
+
+// Any step is stable. With no gas to set one, diffusion asks for a step in which it can take turns
+// with the reactions.
+static StepLimit transport_review(void *self) {
+    const Transport *transport = self;
+    const double rate = transport->gas ? 0 : transport->diffusion_rate;
+    return (StepLimit){transport->world->clock.cfl / rate, INFINITY, "diffusion"};
+}
+
+static void transport_list_state(void *self, SavedState *state) {
+    sources_list_state(((Transport *)self)->sources, state);
+}
+
+static void transport_destroy(void *self) {
+    Transport *transport = self;
+    sources_destroy(transport->sources);
+    halo_destroy(transport->density_halo);
+    free(transport);
+}
+
+const Module transport_module = {"transport",       NULL,
+                                 transport_create,  transport_memory_needed,
+                                 transport_start,   transport_review,
+                                 transport_destroy, transport_list_state};
