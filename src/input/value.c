@@ -80,7 +80,7 @@ Field input_field_over(const Input *node, Variables *variables) {
     FormulaError error = {0};
     const Field field = formula_compile_over(node->document->scope, node->text, variables,
                                              stream_of(node, FORMULA_TIMED_FIELD), &error);
-    report(node, &error);
+    value_report(node, &error);
     return move_to_device(node, field);
 }
 

@@ -5,7 +5,7 @@
 
 // A network's variables are the species that it names, after the gas's thermal energy per volume if
 // any reaction heats the gas or feels its temperature.
-enum { MOST_VARIABLES = MOST_SPECIES + 1, THERMAL = 0 };
+enum { NETWORK_VARIABLES = MOST_SPECIES + 1, THERMAL = 0 };
 
 enum { MOST_REGIONS = 64, EVERYWHERE = -1 };
 
@@ -41,7 +41,7 @@ typedef struct {
     double tolerance;          // relative, of one step of the integrator
     const Reaction *reactions; // on the device
     const Term *terms;
-    int species[MOST_VARIABLES]; // of each variable; -1 for THERMAL
+    int species[NETWORK_VARIABLES]; // of each variable; -1 for THERMAL
     Reaction dense_reactions[DENSE_REACTIONS];
     Term dense_terms[DENSE_REACTIONS][DENSE_VARIABLES];
 } Network;

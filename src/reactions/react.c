@@ -43,7 +43,9 @@ static int turns_for(int64_t cells) {
     return (int)lesser_integer(greater_integer(turns, 1), MOST_TURNS);
 }
 
-// Neighbours in memory go to neighbouring threads on a GPU, and to one thread on the CPU.
+// Neighbours in memory go to neighbouring threads on a GPU, and to one thread on the CPU. Unlike
+// core/runs.h, the runs are long in two dimensions too, and short where a few cells take all the
+// time.
 void react_box(const Reactor *reactor, Box box) {
     ReactionPass pass = {*reactor, turns_for(box_volume(box)), box, box};
     for (int axis = 1; axis < 3 && device_is_gpu(); axis++) {
@@ -67,7 +69,7 @@ int64_t react_stack_bytes(const Network *network) {
         return 0;
     }
     const int size =
-        network->variable_count <= MEDIUM_VARIABLES ? MEDIUM_VARIABLES : MOST_VARIABLES;
-    const int besides = 4 * MOST_VARIABLES;
+        network->variable_count <= MEDIUM_VARIABLES ? MEDIUM_VARIABLES : NETWORK_VARIABLES;
+    const int besides = 4 * NETWORK_VARIABLES;
     return (INTEGRATOR_ROOM(size) + besides) * (int64_t)sizeof(double) * RESIDENT_THREADS;
 }

@@ -61,16 +61,28 @@ KERNEL_FUNCTION int shape_count(Shape shape, const Network *network) {
     return shape.reactions > 0 ? shape.variables : network->variable_count;
 }
 
-// `y` has shape.variables places or, for the sparse code, INTEGRATOR_ROOM() for the network.
+KERNEL_FUNCTION void load_species(const Reactor *reactor, int count, int64_t index, double *y) {
+    UNROLL
+    for (int v = 0; v < count; v++) {
+        y[v] = reactor->arrays[v] ? reactor->arrays[v][index] : 0;
+    }
+}
+
+KERNEL_FUNCTION int64_t index_at(const ReactionPass *pass, int64_t place) {
+    return pass->end > 0 ? pass->reactor.sites.indices[place] : place;
+}
+
+// `y` holds the cell's species, and has shape.variables places or, for the sparse code,
+// INTEGRATOR_ROOM() for the network.
 KERNEL_FUNCTION void react_cell(const Reactor *reactor, Shape shape, int64_t index, Setting setting,
                                 double *y, ExactPair *gains, double *fastest) {
     const Network *network = &reactor->network;
     const int count = shape_count(shape, network);
-    double start[MOST_VARIABLES];
+    double start[NETWORK_VARIABLES];
     setting.start = start;
     UNROLL
     for (int v = 0; v < count; v++) {
-        y[v] = start[v] = reactor->arrays[v] ? reactor->arrays[v][index] : 0;
+        start[v] = y[v];
     }
     if (network->thermal) {
         const GasVector state = gas_load(reactor->gas.values, reactor->gas.layout.size, index);
@@ -107,29 +119,42 @@ KERNEL_FUNCTION void react_run(const ReactionPass *pass, int64_t item, Shape sha
     const Sites *sites = &reactor->sites;
     const int count = shape_count(shape, &reactor->network);
     const Run run = run_of(pass, item);
-    ExactPair gains[MOST_VARIABLES];
+    ExactPair gains[NETWORK_VARIABLES];
     UNROLL
     for (int v = 0; v < count; v++) {
         gains[v].high = gains[v].low = 0;
     }
     double fastest = 0;
+    // A dense copy reads one cell ahead, so that memory works while it computes.
+    const bool dense = shape.reactions > 0;
+    double ahead[DENSE_VARIABLES];
+    if (dense) {
+        load_species(reactor, count, index_at(pass, run.first), ahead);
+    }
     for (int turn = 0; turn < run.count; turn++) {
         const int64_t place = run.first + turn * run.step;
+        const int64_t index = index_at(pass, place);
+        if (dense) {
+            UNROLL
+            for (int v = 0; v < count; v++) {
+                room[v] = ahead[v];
+            }
+            if (turn + 1 < run.count) {
+                load_species(reactor, count, index_at(pass, place + run.step), ahead);
+            }
+        } else if (!pass->only_deferred || reactor->deferred[index]) {
+            reactor->deferred[index] = 0;
+            load_species(reactor, count, index, room);
+        } else {
+            continue;
+        }
         Setting setting = {0, 0, 0, 0, 0, NULL};
-        int64_t index = place;
         if (pass->end > 0) {
-            index = sites->indices[place];
             setting.regions = sites->regions ? sites->regions[place] : 0;
             setting.held = sites->held ? sites->held[place] : 0;
             setting.area = sites->areas ? sites->areas[place] : 0;
         } else if (reactor->passed && reactor->passed[index]) {
             continue;
-        }
-        if (shape.reactions == 0 && pass->only_deferred) {
-            if (!reactor->deferred[index]) {
-                continue;
-            }
-            reactor->deferred[index] = 0;
         }
         react_cell(reactor, shape, index, setting, room, gains, &fastest);
     }
@@ -159,7 +184,7 @@ KERNEL_FUNCTION void run_small(const ReactionPass *pass, int64_t item) {
 ITEM_KERNEL(react_small, ReactionPass, run_small)
 
 KERNEL_SUBROUTINE void run_sparse(const ReactionPass *pass, int64_t item, double *room) {
-    const Shape shape = {MOST_VARIABLES, 0};
+    const Shape shape = {NETWORK_VARIABLES, 0};
     if (!pass->only_deferred || *pass->reactor.any_deferred) {
         react_run(pass, item, shape, room);
     }
@@ -172,7 +197,7 @@ KERNEL_FUNCTION void run_medium(const ReactionPass *pass, int64_t item) {
 ITEM_KERNEL(react_medium, ReactionPass, run_medium)
 
 KERNEL_FUNCTION void run_large(const ReactionPass *pass, int64_t item) {
-    double room[INTEGRATOR_ROOM(MOST_VARIABLES)];
+    double room[INTEGRATOR_ROOM(NETWORK_VARIABLES)];
     run_sparse(pass, item, room);
 }
 ITEM_KERNEL(react_large, ReactionPass, run_large)

@@ -29,7 +29,8 @@ typedef struct {
     uint8_t *deferred;     // a byte a cell, 0 between passes
     uint64_t *any_deferred;
     Sites sites;
-    double *arrays[MOST_VARIABLES]; // of the variables that are species, else NULL; set at launch
+    double
+        *arrays[NETWORK_VARIABLES]; // of the variables that are species, else NULL; set at launch
 } Reactor;
 
 // An item is a run of up to `turns` cells, so that it adds to the tallies once. They are exact, so

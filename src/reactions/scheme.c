@@ -49,16 +49,12 @@ static Equation read_equation(const Species *species, const Input *node) {
 static void read_orders(RateLaw *law, const Species *species, const Equation *equation, int way,
                         const Input *orders) {
     for (int i = 0; i < input_count(orders); i++) {
-        const Input *entry = input_item(orders, i);
-        const int which = species_find(species, input_name(entry));
-        if (which < 0) {
-            node_fail_at(entry, entry->name_place, "unknown species \"%s\"%s", input_name(entry),
-                         species_advice(species, input_name(entry)));
-        }
+        double order = 0;
+        const int which = species_read_number(species, input_item(orders, i), &order);
         const bool other_way = equation->reversible && equation->sides[way][which] == 0 &&
                                equation->sides[!way][which] > 0;
         if (!other_way) {
-            law->order[which] = value_in_scope(entry, entry->document->scope);
+            law->order[which] = order;
         }
     }
 }

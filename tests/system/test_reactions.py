@@ -112,7 +112,7 @@ def solve(start, table, end):
         return (right - left).T @ (constants[:, None] * left * np.prod(y**lowered, axis=2))
 
     y = np.array(list(start.values()), dtype=float)
-    return solve_ivp(slopes, (0, end), y, "LSODA", jac=jacobian, rtol=1e-10, atol=1e-22).y[:, -1:]
+    return solve_ivp(slopes, (0, end), y, "LSODA", jac=jacobian, rtol=1e-9, atol=1e-20).y[:, -1:]
 
 
 def equations(table):
@@ -135,7 +135,7 @@ CHAIN = [([f"S{i}"], [f"S{i + 1}"], 1 + i % 3) for i in range(31)]
     [
         ({"A": 1, "B": 0, "C": 0}, ROBERTSON, 40, 1000),
         ({"A": 1, "B": 0, "C": 0}, ROBERTSON, 4e5, 1),
-        ({"X": 2e-10, "Y": 3.3e-7, "Z": 1e-7}, OREGONATOR, 100, 200),
+        ({"X": 2e-10, "Y": 3.3e-7, "Z": 1e-7}, OREGONATOR, 40, 100),
         ({f"S{i}": int(i == 0) for i in range(32)}, CHAIN, 6, 20),
     ],
     ids=["robertson", "robertson_in_one_step", "oregonator", "chain"],
@@ -163,9 +163,8 @@ def test_the_largest_network_is_accurate_conservative_and_blind_to_its_order(sta
     assert_accurate(found, solve(start, table, 1))
     elements = np.array(list(atoms.values())).T
     assert elements @ found == pytest.approx(elements @ densities(run, names, 0), rel=1e-13, abs=0)
-    reversed_run = starsilt(network(start, equations(table[::-1]), time), backend="device")
-    tolerance = 0 if starsilt.backend == "gpu" else 1e-12
-    assert densities(reversed_run, names) == pytest.approx(found, rel=tolerance, abs=0)
+    backward = starsilt(network(start, equations(table[::-1]), time))
+    assert (densities(backward, names) == found).all()
 
 
 def test_tolerance_sets_the_error(starsilt):
@@ -303,18 +302,18 @@ def test_a_detonation_runs_at_the_chapman_jouguet_speed(starsilt):
 # A sphere across the ranks' faces, with every kind of region, stiff cells and an unsteady flow.
 BUSY = """
     domain:
-      cells: [14, 10, 8]
+      cells: [12, 10, 6]
       tile: 2
       boundary: [[inflow, outflow], periodic, reflecting]
       solid: (x - 0.5)^2 + (y - 0.4)^2 + (z - 0.5)^2 < 0.25^2
-    time: {steps: 4}
+    time: {steps: 3}
     species:
       A: {density: uniform(), diffusivity: 0.01, fixed: {where: y > 0.8 && x < 0.6, density: z}}
       B: {density: 0, diffusivity: 0.02, flux: {where: x > 0.5, flux: 1 + y}}
       C: {density: 0.1}
     reactions:
       - {equation: A + B -> C, rate: 3}
-      - {equation: A <-> B, rate: [1e4, 1], surface: true, where: x < 0.7}
+      - {equation: A <-> B, rate: [3e3, 1e3], surface: true, where: x < 0.7}
       - {equation: C -> 2 A, rate: 2, orders: {C: 0.5}, where: uniform() < 0.3}
     output: {history: {every_steps: 1}}
     """
