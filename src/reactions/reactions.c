@@ -185,6 +185,31 @@ static void list_cells(Reactions *reactions) {
     }
 }
 
+static void release_lists(Reactions *reactions) {
+    Sites *sites = &reactions->reactor.sites;
+    device_release(reactions->flags);
+    device_release(sites->indices);
+    device_release(sites->regions);
+    device_release(sites->held);
+    device_release(sites->areas);
+    reactions->flags = NULL;
+    *sites = (Sites){0};
+}
+
+static void reactions_slide(void *self, int way) {
+    Reactions *reactions = self;
+    const World *world = reactions->world;
+    (void)way;
+    bool moved = region_moved(world, input_get(world->input, "reactions"));
+    for (int variable = 0; variable < reactions->whole.variable_count; variable++) {
+        moved |= region_moved(world, fixed_regions(reactions, variable));
+    }
+    if (moved) {
+        release_lists(reactions);
+        list_cells(reactions);
+    }
+}
+
 static void reactions_start(void *self) {
     Reactions *reactions = self;
     const World *world = reactions->world;
@@ -252,11 +277,7 @@ static void reactions_destroy(void *self) {
     const Reactor *reactor = &reactions->reactor;
     network_release(&reactions->whole);
     network_release(&reactions->bulk);
-    device_release(reactions->flags);
-    device_release(reactor->sites.indices);
-    device_release(reactor->sites.regions);
-    device_release(reactor->sites.held);
-    device_release(reactor->sites.areas);
+    release_lists(reactions);
     device_release(reactor->failed_here);
     device_release(reactor->deferred);
     device_release(reactor->any_deferred);
@@ -268,6 +289,12 @@ static void reactions_destroy(void *self) {
     free(reactions);
 }
 
-const Module reactions_module = {
-    "reactions",     &reactions_section, reactions_create,  reactions_memory_needed,
-    reactions_start, reactions_review,   reactions_destroy, reactions_list_state};
+const Module reactions_module = {"reactions",
+                                 &reactions_section,
+                                 reactions_create,
+                                 reactions_memory_needed,
+                                 reactions_start,
+                                 reactions_review,
+                                 reactions_destroy,
+                                 reactions_list_state,
+                                 .slide = reactions_slide};

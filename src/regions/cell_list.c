@@ -6,6 +6,7 @@
 #include "regions/list_kernels.h"
 #include "solid/solid.h"
 #include "species/field.h"
+#include "window/window.h"
 
 // A brick's neighbour across a periodic face may be the brick itself.
 BrickParts brick_parts(const Grid *grid) {
@@ -24,11 +25,19 @@ BrickParts brick_parts(const Grid *grid) {
     return parts;
 }
 
+static const Input *domain_key(const World *world, const char *key) {
+    return input_get(input_get(world->input, "domain"), key);
+}
+
 Space space_of(const World *world) {
     const Grid *grid = &world->grid;
     return (Space){*grid, box_layout(grid_widen(grid, grid->brick, SPECIES_GHOSTS)),
-                   solid_mask(world),
-                   input_field(input_get(input_get(world->input, "domain"), "solid"))};
+                   solid_mask(world), input_field(domain_key(world, "solid")),
+                   domain_key(world, "window") != NULL};
+}
+
+bool region_moved(const World *world, const Input *node) {
+    return window_changes(world, node) || window_changes(world, domain_key(world, "solid"));
 }
 
 void region_require_walls(const World *world, const Input *node) {
@@ -70,7 +79,7 @@ void flags_add(const Space *space, uint8_t *flags, const Input *where, bool on_w
         input_fail(where, "is not a number in %s",
                    describe_raised_cell(&space->grid, words[REGION_FAULT]));
     }
-    if (where && !words[REGION_ANY]) {
+    if (where && !words[REGION_ANY] && !space->moving) {
         inform("%s: holds the centre of no fluid cell%s, so it has no effect", input_where(where),
                on_walls ? " that touches a wall" : "");
     }

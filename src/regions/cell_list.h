@@ -26,6 +26,9 @@ BrickParts brick_parts(const Grid *grid);
 // It has the solid's cells from the time that modules start.
 Space space_of(const World *world);
 
+// Whether a move of domain.window outdates what was made from the fields at or below the node.
+bool region_moved(const World *world, const Input *node);
+
 // Refuses the node if the run has neither a solid nor a reflecting face.
 void region_require_walls(const World *world, const Input *node);
 

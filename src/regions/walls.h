@@ -11,6 +11,7 @@ typedef struct {
     Layout layout;
     SolidMask solid;
     Field shape; // the formula of domain.solid
+    bool moving; // in a window
 } Space;
 
 // What lies `steps` cells along an axis from a cell, which is at `index`: periodic for more fluid,

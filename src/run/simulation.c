@@ -22,9 +22,9 @@
 #include "species/species.h"
 #include "sums/sums.h"
 #include "thermostat/thermostat.h"
-#include "window/window.h"
 #include "transport/flow.h"
 #include "transport/transport.h"
+#include "window/window.h"
 
 #include <stdlib.h>
 

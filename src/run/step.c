@@ -15,8 +15,8 @@
 #include "reactions/reactions.h"
 #include "run/simulation.h"
 #include "thermostat/thermostat.h"
-#include "window/window.h"
 #include "transport/transport.h"
+#include "window/window.h"
 
 // A step adds far fewer than 2^31 / 16 terms to any one copy of an exact sum.
 enum { STEPS_BETWEEN_CARRIES = 16 };

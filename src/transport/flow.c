@@ -27,7 +27,7 @@ struct Flow {
     FaceVelocities faces;
     uint64_t *words;
     double rate;    // FLOW_RATE of the present velocities
-    double fastest; // the highest so far
+    double fastest; // the highest so far, if it is timed
 };
 
 static Field component(const Flow *flow, int axis) {
@@ -64,7 +64,7 @@ static uint64_t sample(Flow *flow, double time, bool steady_too) {
     device_download(words, flow->words, FLOW_WORDS, sizeof *words);
     ranks_maximum(words, FLOW_WORDS);
     flow->rate = bits_to_double(words[FLOW_RATE]);
-    flow->fastest = greater(flow->fastest, flow->rate);
+    flow->fastest = flow->timed ? greater(flow->fastest, flow->rate) : flow->rate;
     return words[FLOW_FAULT];
 }
 
@@ -124,6 +124,22 @@ static void look_ahead(Flow *flow) {
     }
 }
 
+static void sample_afresh(Flow *flow) {
+    const uint64_t fault = sample(flow, flow->world->clock.time, true);
+    if (fault) {
+        input_fail(flow->velocity, "is not finite on a face of %s",
+                   describe_raised_cell(&flow->world->grid, fault));
+    }
+}
+
+static void flow_slide(void *self, int way) {
+    Flow *flow = self;
+    (void)way;
+    if (region_moved(flow->world, flow->velocity)) {
+        sample_afresh(flow);
+    }
+}
+
 static void flow_start(void *self) {
     Flow *flow = self;
     const World *world = flow->world;
@@ -132,11 +148,7 @@ static void flow_start(void *self) {
         flow->faces.values[axis] = device_allocate(flow->faces.layout[axis].size, sizeof(double));
     }
     flow->words = device_allocate(FLOW_WORDS, sizeof *flow->words);
-    const uint64_t fault = sample(flow, world->clock.time, true);
-    if (fault) {
-        input_fail(flow->velocity, "is not finite on a face of %s",
-                   describe_raised_cell(&world->grid, fault));
-    }
+    sample_afresh(flow);
     if (flow->timed) {
         look_ahead(flow);
     }
@@ -164,5 +176,6 @@ static void flow_destroy(void *self) {
     free(flow);
 }
 
-const Module flow_module = {"flow",     &flow_section, flow_create,  flow_memory_needed,
-                            flow_start, flow_review,   flow_destroy, flow_list_state};
+const Module flow_module = {
+    "flow",      &flow_section, flow_create,     flow_memory_needed, flow_start,
+    flow_review, flow_destroy,  flow_list_state, .slide = flow_slide};

@@ -92,17 +92,32 @@ void sources_apply(const Sources *sources, double *values, double dt) {
     }
 }
 
+static void list_source(Source *source, const Space *space) {
+    const bool feeds = source->kind == FEEDING;
+    device_release(source->cells.indices);
+    device_release(source->values);
+    uint8_t *flags = flags_create(space);
+    flags_add(space, flags, input_get(source->node, "where"), feeds);
+    source->cells = cell_list_create(space, flags);
+    device_release(flags);
+    source->values = cell_list_evaluate(space, source->cells,
+                                        input_get(source->node, kinds[source->kind].value), feeds);
+}
+
+void sources_slide(Sources *sources) {
+    const Space space = space_of(sources->world);
+    for (int i = 0; i < sources->count; i++) {
+        if (region_moved(sources->world, sources->list[i].node)) {
+            list_source(&sources->list[i], &space);
+        }
+    }
+    sources_apply(sources, species_field(sources->species).values, 0);
+}
+
 void sources_start(Sources *sources) {
     const Space space = space_of(sources->world);
     for (int i = 0; i < sources->count; i++) {
-        Source *source = &sources->list[i];
-        const bool feeds = source->kind == FEEDING;
-        uint8_t *flags = flags_create(&space);
-        flags_add(&space, flags, input_get(source->node, "where"), feeds);
-        source->cells = cell_list_create(&space, flags);
-        device_release(flags);
-        source->values = cell_list_evaluate(
-            &space, source->cells, input_get(source->node, kinds[source->kind].value), feeds);
+        list_source(&sources->list[i], &space);
     }
     // Before there are tallies, since this is part of the initial state.
     sources_apply(sources, species_field(sources->species).values, 0);

@@ -12,6 +12,7 @@ void sources_destroy(Sources *sources);
 
 // Lists the cells, and sets the fixed densities in the initial state. Collective.
 void sources_start(Sources *sources);
+void sources_slide(Sources *sources);
 void sources_list_state(Sources *sources, SavedState *state);
 
 // Feeds the species' arrays `values` for a time dt, which may be 0, and then sets the fixed cells.

@@ -176,6 +176,13 @@ static void transport_list_state(void *self, SavedState *state) {
     sources_list_state(((Transport *)self)->sources, state);
 }
 
+static void transport_slide(void *self, int way) {
+    Transport *transport = self;
+    (void)way;
+    transport->ghosts_current = false;
+    sources_slide(transport->sources);
+}
+
 static void transport_destroy(void *self) {
     Transport *transport = self;
     sources_destroy(transport->sources);
@@ -183,7 +190,12 @@ static void transport_destroy(void *self) {
     free(transport);
 }
 
-const Module transport_module = {"transport",       NULL,
-                                 transport_create,  transport_memory_needed,
-                                 transport_start,   transport_review,
-                                 transport_destroy, transport_list_state};
+const Module transport_module = {"transport",
+                                 NULL,
+                                 transport_create,
+                                 transport_memory_needed,
+                                 transport_start,
+                                 transport_review,
+                                 transport_destroy,
+                                 transport_list_state,
+                                 .slide = transport_slide};

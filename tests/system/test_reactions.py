@@ -338,6 +338,27 @@ def test_the_same_bits_on_any_ranks_and_across_a_restart(starsilt, carrier):
     assert densities(other, "ABC") == pytest.approx(densities(one, "ABC"), rel=1e-6, abs=1e-12)
 
 
+def test_regions_and_the_flow_stand_still_while_a_window_slides_over_them(starsilt):
+    """Their lists are empty at first."""
+    source = """
+        domain: {cells: [96, 4, 1], upper: [96, 4, 1], boundary: outflow, solid: x > 51 && x < 53 && y < 2}
+        time: {end: 36, dt: 12}
+        flow: {velocity: [0, "x > 52 ? 0.01 : 0", 0]}
+        species:
+          A: {fixed: {where: abs(x - 52) < 2 && y > 3, density: 1}, flux: {where: x > 52, flux: 1}}
+          B: {density: 0}
+        reactions: [{equation: A -> B, rate: 0.1, where: x > 51}]
+        """
+    window = "domain.cells=[32,4,1]", "domain.upper=[32,4,1]", "domain.window={speed: 1}"
+    moving = starsilt(source, *window, ranks=2)
+    assert_species_budgets_close(moving)
+    # The window first covers them when it is at x = 24, after two steps.
+    still = starsilt(source, "time.end=12").snapshot()
+    assert still["species/B"].max() > 0
+    for name in "species/A", "species/B":
+        assert (moving.snapshot()[name] == still[name][..., 36:68]).all()
+
+
 def test_a_cell_that_runs_away_is_named(starsilt):
     """dA/dt = A^2 is infinite at t = 1/A, which the cells from x = 0.5 on reach within step 2."""
     source = network({"A": "x"}, [{"equation": "2 A -> 3 A", "rate": 1}], {"end": 3, "dt": 1}, 16)
