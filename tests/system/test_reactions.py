@@ -341,7 +341,11 @@ def test_the_same_bits_on_any_ranks_and_across_a_restart(starsilt, carrier):
 def test_regions_and_the_flow_stand_still_while_a_window_slides_over_them(starsilt):
     """Their lists are empty at first."""
     source = """
-        domain: {cells: [96, 4, 1], upper: [96, 4, 1], boundary: outflow, solid: x > 51 && x < 53 && y < 2}
+        domain:
+          cells: [96, 4, 1]
+          upper: [96, 4, 1]
+          boundary: outflow
+          solid: x > 51 && x < 53 && y < 2
         time: {end: 36, dt: 12}
         flow: {velocity: [0, "x > 52 ? 0.01 : 0", 0]}
         species:

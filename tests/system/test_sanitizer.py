@@ -5,10 +5,10 @@ from harness import INPUTS
 from test_contacts import BOULDERS, HEAP
 from test_gas_drivers import ROUGH
 from test_mesh import CUBE
+from test_reactions import BUSY, CARRIERS
 from test_species import RIDERS, ROCKS
 from test_sums import MIXED
 from test_window import BED, BLAST, sliding
-from test_reactions import BUSY, CARRIERS
 
 BURST = [
     INPUTS / "starburst.yaml",
