@@ -6,7 +6,7 @@ from test_contacts import BOULDERS, HEAP
 from test_gas_drivers import ROUGH
 from test_mesh import CUBE
 from test_reactions import BUSY, CARRIERS
-from test_species import RIDERS, ROCKS
+from test_species import GALE, RIDERS, ROCKS
 from test_sums import MIXED
 from test_window import BED, BLAST, sliding
 
@@ -41,7 +41,6 @@ CASES = {
     "boulders": [BOULDERS, "time.steps=3"],
     "mesh": [*CUBE, "domain.boundary=[periodic, periodic, outflow]", "time.steps=1"],
     "mending": [ROUGH, "gas.floors.pressure=100"],
-    "species": [ROUGH, RIDERS, ROCKS, "gas.floors.density=0.1", "time.steps=2"],
     "catalysis": [BUSY, *CARRIERS["flow"], "time.steps=1"],
     "burning": [
         INPUTS / "detonation.yaml",
@@ -55,6 +54,7 @@ CASES = {
         "reactions.0.rate=1e5",
         "time.steps=2",
     ],
+    "species": [ROUGH, RIDERS, ROCKS, *GALE, "time.steps=2"],
     "wave": [INPUTS / "bench/gas.yaml", "domain.cells=[32,32,16]", "time.steps=2"],
     "sort": [
         INPUTS / "bench/sort.yaml",

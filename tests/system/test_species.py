@@ -7,14 +7,23 @@ from harness import INPUTS, assert_same_bits, cell_centres
 from test_feedback import CROWD, ONCE, ROUGH_GAS
 from test_gas_drivers import ROUGH, SHAPES, assert_same_gas
 
-# In the rough gas many cells lose more mass in a step than they had, so `specks` has to be mended.
 RIDERS = (
     "species={even: {fraction: 0.3}, specks: {fraction: uniform() < 0.2},"
-    " ramp: {density: 10^(4*x + y - z)}}"
+    " traces: {density: 10^(-20*uniform())}}"
 )
 ROCKS = "domain.solid=r < 0.5 || uniform() < 0.1"
+# Along the diagonal of cubic cells at the longest stable step, dozens of cells would give away more
+# of a species than they have, some at the faces of the box and of its bricks.
+GALE = [
+    "domain.lower=[0, 0, 0]",
+    "domain.upper=[37, 21, 17]",
+    "domain.boundary=[[inflow, outflow], periodic, [inflow, outflow]]",
+    "time.cfl=1/3",
+    "gravity=null",
+    "gas={density: 1e3^uniform(), velocity: [99, -99, 99], pressure: 1, floors: {density: 2}}",
+]
 CASES = {
-    "3d": [RIDERS],
+    "gale": [RIDERS, *GALE],
     "periodic": [RIDERS, *SHAPES["periodic"]],
     "floors": [RIDERS, *SHAPES["floors"]],
     "rocks": [RIDERS, ROCKS, "gas.floors.density=0.1"],
@@ -27,7 +36,7 @@ def assert_sound(run):
     assert_budgets_close(run)
     assert_species_budgets_close(run)
     snapshot = run.snapshot()
-    assert min(snapshot[f"species/{name}"].min() for name in ("specks", "ramp")) >= 0
+    assert min(snapshot[f"species/{name}"].min() for name in ("specks", "traces")) >= 0
     assert snapshot["species/even"] == pytest.approx(0.3 * snapshot["gas/density"], rel=1e-10)
 
 
@@ -43,16 +52,16 @@ def test_tuned_drivers_equal_the_plain_one(starsilt, case):
         assert_sound(tuned)
         assert_same_gas(plain, tuned)
         first, second = plain.snapshot(), tuned.snapshot()
-        for name in "even", "specks", "ramp":
+        for name in "even", "specks", "traces":
             assert np.array_equal(first[f"species/{name}"], second[f"species/{name}"]), name
             for tally in f"{name}_left", f"{name}_floored":
                 assert np.array_equal(plain.history[tally], tuned.history[tally])
-    for name in "species/specks", "species/ramp":
+    for name in "species/specks", "species/traces":
         expected = on_cpu.snapshot()[name]
         assert np.abs(on_device.snapshot()[name] - expected).max() <= 1e-10 * expected.max()
 
 
-@pytest.mark.parametrize("case", ["floors", "rocks"])
+@pytest.mark.parametrize("case", ["gale", "rocks"])
 def test_ranks_and_a_restart_change_no_bit(starsilt, case):
     alone = starsilt(ROUGH, *CASES[case])
     assert alone.history["specks_floored"][-1] > 0
@@ -60,6 +69,11 @@ def test_ranks_and_a_restart_change_no_bit(starsilt, case):
     first = starsilt(ROUGH, *CASES[case], "time.steps=3", "output.checkpoints={}", ranks=3)
     second = starsilt(ROUGH, *CASES[case], "--restart", "latest", folder=first.folder, threads=2)
     assert_same_bits(alone, second, restarted=True)
+
+
+def test_a_cell_that_would_go_negative_gives_away_only_what_it_has(starsilt):
+    """One step, since the next would refill such a cell."""
+    assert_sound(starsilt(ROUGH, *CASES["gale"], "time.steps=1", ranks=2))
 
 
 def test_a_species_changes_neither_the_gas_nor_another(starsilt):
