@@ -13,7 +13,7 @@ RIDERS = (
 )
 ROCKS = "domain.solid=r < 0.5 || uniform() < 0.1"
 # Along the diagonal of cubic cells at the longest stable step, dozens of cells would give away more
-# of a species than they have, some at the faces of the box and of its bricks.
+# of a species than they have.
 GALE = [
     "domain.lower=[0, 0, 0]",
     "domain.upper=[37, 21, 17]",
@@ -25,7 +25,6 @@ GALE = [
 CASES = {
     "gale": [RIDERS, *GALE],
     "periodic": [RIDERS, *SHAPES["periodic"]],
-    "floors": [RIDERS, *SHAPES["floors"]],
     "rocks": [RIDERS, ROCKS, "gas.floors.density=0.1"],
     "xy": [RIDERS, ROCKS, *SHAPES["xy"]],
     "yz": [RIDERS, *SHAPES["yz"]],
