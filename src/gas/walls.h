@@ -28,7 +28,7 @@ KERNEL_FUNCTION Neighbours mirror_walls(GasVector cell, Neighbours around) {
 }
 
 KERNEL_FUNCTION bool beside_wall(double left_density, double right_density) {
-    return gas_is_solid(left_density) | gas_is_solid(right_density);
+    return gas_is_solid(left_density) || gas_is_solid(right_density);
 }
 
 // Mirrored states carry exactly no mass or energy, and nothing passes between two solid cells.
