@@ -90,6 +90,12 @@ double gas_kelvin_per_specific(const Gas *gas) {
     return gas->step.kelvin_per_specific;
 }
 
+GasField gas_field_before(const Gas *gas) {
+    GasField before = gas->step.old;
+    before.values = gas->step.next;
+    return before;
+}
+
 Box gas_stored_cells(const Grid *grid, Box brick) {
     return grid_widen(grid, brick, GAS_GHOSTS);
 }

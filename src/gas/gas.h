@@ -15,6 +15,9 @@ GasField gas_field(const Gas *gas);
 // The temperature in kelvin of unit thermal energy per mass, in a run with units.
 double gas_kelvin_per_specific(const Gas *gas);
 
+// The state that the last gas_advance started from, ghost cells and all, but not its species.
+GasField gas_field_before(const Gas *gas);
+
 // The cells over which a brick's field, and any pull on it, are stored.
 Box gas_stored_cells(const Grid *grid, Box brick);
 

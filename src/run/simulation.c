@@ -20,6 +20,7 @@
 #include "run/domain.h"
 #include "solid/solid.h"
 #include "species/species.h"
+#include "star_formation/star_formation.h"
 #include "sums/sums.h"
 #include "thermostat/thermostat.h"
 #include "transport/flow.h"
@@ -38,7 +39,6 @@ static const Key name_key = {"name", KEY_TEXT,
                              .help = "the prefix of the output files; by default the file's stem"};
 
 static const Key planned[] = {
-    {"star_formation", KEY_PLANNED},
 };
 
 enum { SECTIONS = LENGTH_OF(modules) + 4 + LENGTH_OF(planned) };

@@ -14,6 +14,7 @@
 #include "particles/particles.h"
 #include "reactions/reactions.h"
 #include "run/simulation.h"
+#include "star_formation/star_formation.h"
 #include "thermostat/thermostat.h"
 #include "transport/transport.h"
 #include "window/window.h"
@@ -33,6 +34,7 @@ static void take_step(const World *world) {
     Gas *gas = world_find(world, &gas_module);
     Particles *particles = world_find(world, &particles_module);
     Feedback *feedback = world_find(world, &feedback_module);
+    StarFormation *formation = world_find(world, &star_formation_module);
     Contacts *contacts = world_find(world, &contacts_module);
     Drag *drag = world_find(world, &drag_module);
     Gravity *gravity = world_find(world, &gravity_module);
@@ -57,6 +59,7 @@ static void take_step(const World *world) {
     STAGE("driving", driving_stir, driving)
     STAGE("transport", transport_advance, transport)
     STAGE("reactions", reactions_advance, reactions)
+    STAGE("star_formation", star_formation_form, formation)
     STAGE("feedback", feedback_explode, feedback)
     STAGE("window", window_move, window)
     STAGE("poisson", gravity_solve_mesh, gravity_has_mesh(gravity) ? gravity : NULL)

@@ -12,8 +12,10 @@ def budget_errors(history):
     mass = history["gas_mass"]
     energy = history["gas_kinetic"] + history["gas_thermal"]
     gained_mass = column("injected_mass") + history["gas_floored_mass"] - history["gas_left_mass"]
+    gained_mass -= column("formed_mass")
     gained_energy = (
         column("injected_energy")
+        - column("formed_energy")
         + column("drag_energy")
         + column("driving_energy")
         + column("window_energy")
