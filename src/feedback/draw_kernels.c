@@ -8,8 +8,7 @@ KERNEL_FUNCTION double draw_supernovae(const Drawing *drawing, int64_t slot) {
         return birth > drawing->last_start && birth <= drawing->start;
     }
     const double age = drawing->start - birth;
-    const double per_mass = supernovae_so_far(&drawing->rate, age + drawing->dt) -
-                            supernovae_so_far(&drawing->rate, age);
+    const double per_mass = rate_between(&drawing->rate, age, age + drawing->dt);
     const RandomPair random =
         random_pair(drawing->stream, (uint64_t)drawing->view.id[slot], (uint64_t)drawing->step);
     return poisson_draw(per_mass * drawing->initial_mass[slot], random);
@@ -29,8 +28,7 @@ KERNEL_FUNCTION void draw_event(const Drawing *drawing, int64_t slot) {
     particle_place(view, slot, event.cell, event.fraction);
     for (int axis = 0; axis < 3; axis++) {
         event.velocity[axis] = view->velocity[axis][slot];
-        // The largest offset would round up to 1.
-        event.fraction[axis] = lesser(event.fraction[axis] + 0.5, 1 - 0x1p-53);
+        event.fraction[axis] = fraction_of_offset(event.fraction[axis]);
     }
     event_keep_inside(&event, &drawing->rules, &drawing->grid);
     drawing->events[atomic_add(&drawing->counts->events, 1)] = event;

@@ -70,30 +70,35 @@ KERNEL_FUNCTION Box event_footprint(const Event *event, const EventRules *rules)
     return box;
 }
 
-// Moves the event along one axis until it is the margin away from both `lower` and `upper`.
-KERNEL_FUNCTION void event_snap(Event *event, int axis, int lower, int upper, double margin) {
-    const double least = (lower - event->cell[axis]) + margin;
-    const double most = (upper - event->cell[axis]) - margin;
-    const double place = lesser(greater(event->fraction[axis], least), most);
-    event->cell[axis] += (int)floor(place);
-    event->fraction[axis] = place - floor(place);
+// A particle's offset from its cell's centre as a fraction; the largest would round up to 1.
+KERNEL_FUNCTION double fraction_of_offset(double offset) {
+    return lesser(offset + 0.5, 1 - 0x1p-53);
+}
+
+// Moves a place along one axis until it is the margin away from both `lower` and `upper`.
+KERNEL_FUNCTION void snap_place(int *cell, double *fraction, int lower, int upper, double margin) {
+    const double least = (lower - *cell) + margin;
+    const double most = (upper - *cell) - margin;
+    const double place = lesser(greater(*fraction, least), most);
+    *cell += (int)floor(place);
+    *fraction = place - floor(place);
 }
 
 KERNEL_FUNCTION void event_keep_inside(Event *event, const EventRules *rules, const Grid *grid) {
     const double margin = stencil_margin(widest_stencil(rules));
     for (int axis = 0; axis < 3; axis++) {
+        int *cell = &event->cell[axis];
+        double *fraction = &event->fraction[axis];
         if (rules->edge == EDGE_SNAP) {
-            event_snap(event, axis, grid->brick.lower[axis], grid->brick.upper[axis], margin);
+            snap_place(cell, fraction, grid->brick.lower[axis], grid->brick.upper[axis], margin);
         } else if (rules->edge == EDGE_EXACT && !grid_is_periodic(grid, axis)) {
-            event_snap(event, axis, 0, grid->cells[axis], margin);
+            snap_place(cell, fraction, 0, grid->cells[axis], margin);
         }
     }
 }
 
-// Whether an event of this rank's lands on another's cells.
-KERNEL_FUNCTION bool event_straddles(const Event *event, const EventRules *rules,
-                                     const Grid *grid) {
-    const Box box = event_footprint(event, rules);
+// Whether a box around a cell of this rank's may hold another's cells.
+KERNEL_FUNCTION bool box_straddles(Box box, const Grid *grid) {
     const Box brick = grid->brick;
     bool straddles = false;
     for (int axis = 0; axis < 3; axis++) {
@@ -102,7 +107,12 @@ KERNEL_FUNCTION bool event_straddles(const Event *event, const EventRules *rules
             box.lower[axis] < brick.lower[axis] || box.upper[axis] > brick.upper[axis];
         straddles = straddles || (cut && over);
     }
-    return straddles && rules->edge == EDGE_EXACT;
+    return straddles;
+}
+
+KERNEL_FUNCTION bool event_straddles(const Event *event, const EventRules *rules,
+                                     const Grid *grid) {
+    return rules->edge == EDGE_EXACT && box_straddles(event_footprint(event, rules), grid);
 }
 
 KERNEL_FUNCTION void wrap_cell(const Grid *grid, int cell[3]) {

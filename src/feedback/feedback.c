@@ -4,6 +4,7 @@
 #include "feedback/draw_kernels.h"
 #include "feedback/event_log.h"
 #include "feedback/fire.h"
+#include "feedback/winds.h"
 #include "gas/gas.h"
 #include "input/input.h"
 #include "mpi/ranks.h"
@@ -30,20 +31,20 @@ static const Key feedback_keys[] = {
      .help = "for a stencil that crosses a brick's edge; only exact is the same on any ranks"},
     {"overlap", KEY_CHOICE, .fallback = "ordered", .choices = "ordered unordered",
      .help = "unordered lets overlapping events race, and is for profiling"},
-    {"rate", KEY_CHOICE, .fallback = "constant", .choices = "constant once", .keys = rate_keys,
+    {"rate", KEY_CHOICE, .fallback = "constant", .choices = "constant once none", .keys = rate_keys,
      .help = "constant is 2.8e-4 per Msun and Myr at ages of 4 to 40 Myr; once is one, at birth"},
     {"energy", KEY_NUMBER, .range = RANGE_POSITIVE,
      .help = "of one supernova; by default 1e51 erg"},
     {"ejecta_mass", KEY_NUMBER, .range = RANGE_NOT_NEGATIVE,
      .help = "of one supernova; by default 10 Msun"},
     {"log", KEY_BOOLEAN, .fallback = "false", .help = "write each event to NAME.feedback.jsonl"},
-    {"winds", KEY_PLANNED},
+    {"winds", KEY_SECTION, .keys = wind_keys, .help = "stellar winds, from birth on"},
     {"enriches", KEY_NAMED, .help = "for each species named, its share of the ejecta's mass"},
     {0},
 };
 
 static const Key feedback_section = {"feedback", KEY_SECTION, .keys = feedback_keys,
-                                     .help = "supernovae from star particles"};
+                                     .help = "supernovae and winds from star particles"};
 
 static const char *const columns[FEEDBACK_TALLIES] = {
     "supernovae",      "resolved",          "unresolved",   "injected_mass",
@@ -56,7 +57,9 @@ struct Feedback {
     int birth_time; // columns
     int initial_mass;
     EventRules rules;
+    bool explodes; // the rate is not `none`
     Rate rate;
+    Winds *winds; // or NULL
     double yields[MOST_SPECIES];
     double last_start;
     bool logged;
@@ -93,7 +96,7 @@ static Event *draw_events(Feedback *feedback, EventCounts *counts) {
     return drawing.events;
 }
 
-void feedback_explode(Feedback *feedback) {
+static void explode(Feedback *feedback) {
     EventCounts counts;
     Event *events = draw_events(feedback, &counts);
     Blast blast = {.rules = feedback->rules,
@@ -112,8 +115,24 @@ void feedback_explode(Feedback *feedback) {
     }
 }
 
+void feedback_inject(Feedback *feedback) {
+    if (feedback->winds) {
+        winds_blow(feedback->winds);
+    }
+    if (feedback->explodes) {
+        explode(feedback);
+    } else {
+        feedback->last_start = feedback->world->clock.time;
+    }
+}
+
 static void measure(void *owner, double *values) {
-    ranks_total(((const Feedback *)owner)->tallies, FEEDBACK_TALLIES, values);
+    const Feedback *feedback = owner;
+    ranks_total(feedback->tallies, FEEDBACK_TALLIES, values);
+    if (feedback->winds) {
+        values[INJECTED_MASS] += winds_tally(feedback->winds, WIND_MASS);
+        values[INJECTED_ENERGY] += winds_tally(feedback->winds, WIND_ENERGY);
+    }
 }
 
 static double amount(const Input *section, const char *key, const Units *units, double usual) {
@@ -198,14 +217,19 @@ static void *feedback_create(World *world, const Input *section) {
         input_fail(section, "needs the section `gas`");
     }
     ParticleSet *stars = particles_named(world, input_get(section, "particles"));
-    const EventRules rules = read_rules(section, &world->units);
+    const Input *rate = input_get(section, "rate");
+    const bool explodes = input_is_map(rate) || strcmp(input_text(rate), "none") != 0;
+    // Winds alone need of the grid what their stencil does.
+    const EventRules rules = explodes ? read_rules(section, &world->units)
+                                      : (EventRules){.momentum_stencil = STENCIL_BOX27};
     check_grid(world, section, &rules);
     Feedback *feedback = host_allocate(1, sizeof *feedback);
     *feedback = (Feedback){world,
                            gas,
                            stars,
                            .rules = rules,
-                           .rate = rate_create(input_get(section, "rate"), &world->units),
+                           .explodes = explodes,
+                           .rate = rate_create(rate, &world->units),
                            .last_start = -INFINITY,
                            .logged = input_boolean(input_get(section, "log"))};
     read_yields(world, input_get(section, "enriches"), feedback->yields);
@@ -215,12 +239,17 @@ static void *feedback_create(World *world, const Input *section) {
         particle_set_add_column(stars, (ColumnRequest){"initial_mass", {.mass = 1}, 1});
     catalog_add_history(&world->catalog,
                         (HistoryProduct){"", columns, FEEDBACK_TALLIES, measure, feedback});
+    if (input_get(section, "winds")) {
+        feedback->winds = winds_create(world, input_get(section, "winds"), stars, feedback->yields);
+    }
     return feedback;
 }
 
 // A cluster may lie in one brick.
 static int64_t feedback_memory_needed(const void *self) {
-    return events_memory_needed(particle_set_expected(((const Feedback *)self)->stars));
+    const Feedback *feedback = self;
+    return (feedback->explodes ? events_memory_needed(particle_set_expected(feedback->stars)) : 0) +
+           (feedback->winds ? winds_memory_needed(feedback->winds) : 0);
 }
 
 static void feedback_start(void *self) {
@@ -228,6 +257,15 @@ static void feedback_start(void *self) {
     feedback->counts = device_allocate(1, sizeof *feedback->counts);
     feedback->tallies = exact_sums_create(FEEDBACK_TALLIES);
     feedback->log = feedback->logged ? event_log_open(feedback->world) : NULL;
+    if (feedback->winds) {
+        winds_start(feedback->winds);
+    }
+}
+
+static StepLimit feedback_review(void *self) {
+    const Feedback *feedback = self;
+    return feedback->winds ? winds_review(feedback->winds)
+                           : (StepLimit){INFINITY, INFINITY, "nothing"};
 }
 
 static void feedback_list_state(void *self, SavedState *state) {
@@ -240,10 +278,14 @@ static void feedback_list_state(void *self, SavedState *state) {
     if (feedback->log) {
         saved_add(state, (Saved){SAVED_LOG, event_log_path(feedback->log)}, "feedback/log");
     }
+    if (feedback->winds) {
+        winds_list_state(feedback->winds, state);
+    }
 }
 
 static void feedback_destroy(void *self) {
     Feedback *feedback = self;
+    winds_destroy(feedback->winds);
     event_log_close(feedback->log);
     device_release((void *)feedback->rate.nodes);
     device_release(feedback->counts);
@@ -254,5 +296,5 @@ static void feedback_destroy(void *self) {
 }
 
 const Module feedback_module = {
-    "feedback", &feedback_section, feedback_create,    feedback_memory_needed, feedback_start,
-    NULL,       feedback_destroy,  feedback_list_state};
+    "feedback",     &feedback_section, feedback_create,  feedback_memory_needed,
+    feedback_start, feedback_review,   feedback_destroy, feedback_list_state};

@@ -1,4 +1,4 @@
-// Supernovae: star particles put mass, momentum and energy into the gas around them.
+// Supernovae and winds: star particles put mass, momentum and energy into the gas around them.
 #pragma once
 
 #include "core/module.h"
@@ -7,5 +7,5 @@ typedef struct Feedback Feedback;
 
 extern const Module feedback_module;
 
-// Draws this step's supernovae and applies them, in order of id. Collective.
-void feedback_explode(Feedback *feedback);
+// This step's winds, and then its supernovae in order of id. Collective.
+void feedback_inject(Feedback *feedback);

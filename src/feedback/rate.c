@@ -2,37 +2,48 @@
 
 #include "core/device.h"
 #include "core/memory.h"
-#include "input/table.h"
 
 #include <stdlib.h>
+
+Rate rate_from_nodes(RateNode *nodes, int count) {
+    for (int i = 1; i < count; i++) {
+        nodes[i].so_far = nodes[i - 1].so_far + 0.5 * (nodes[i - 1].rate + nodes[i].rate) *
+                                                    (nodes[i].age - nodes[i - 1].age);
+    }
+    return (Rate){device_allocate_copy(nodes, count, sizeof *nodes), count};
+}
 
 // Takes nodes whose ages are in years and whose rates are per year and solar mass.
 static Rate upload_rate(RateNode *nodes, int count, const Units *units) {
     for (int i = 0; i < count; i++) {
         nodes[i].age *= CGS_YEAR / units->time;
         nodes[i].rate *= units->time / CGS_YEAR * (units->mass / CGS_SOLAR_MASS);
-        if (i > 0) {
-            nodes[i].so_far = nodes[i - 1].so_far + 0.5 * (nodes[i - 1].rate + nodes[i].rate) *
-                                                        (nodes[i].age - nodes[i - 1].age);
+    }
+    return rate_from_nodes(nodes, count);
+}
+
+Table rate_table_read(const Input *node, int columns) {
+    const Table table = table_read(node, columns);
+    if (table.rows < 2) {
+        input_fail(node, "%s needs at least two rows", input_text(node));
+    }
+    for (int64_t row = 0; row < table.rows; row++) {
+        const double age = table.values[row * columns];
+        if (age < 0 || (row > 0 && age <= table.values[(row - 1) * columns])) {
+            input_fail(node, "%s:%d: ages must rise from zero or more, and %g does not",
+                       input_text(node), table.lines[row], age);
         }
     }
-    return (Rate){device_allocate_copy(nodes, count, sizeof *nodes), count};
+    return table;
 }
 
 // Starburst99's: the age in years, and log10 of the supernovae a year in 1e6 Msun, or -30 for none.
 static Rate read_rate(const Input *node, const Units *units) {
-    Table table = table_read(node, 2);
-    if (table.rows < 2) {
-        input_fail(node, "%s needs at least two rows", input_text(node));
-    }
+    Table table = rate_table_read(node, 2);
     RateNode *nodes = host_allocate(table.rows, sizeof *nodes);
     for (int64_t row = 0; row < table.rows; row++) {
         const double age = table.values[2 * row];
         const double log_rate = table.values[2 * row + 1];
-        if (age < 0 || (row > 0 && age <= nodes[row - 1].age)) {
-            input_fail(node, "%s:%d: ages must rise from zero or more, and %g does not",
-                       input_text(node), table.lines[row], age);
-        }
         // A cluster of 1e6 Msun has some 1e4 supernovae in all, over millions of years.
         if (log_rate >= 0) {
             input_fail(node,
@@ -49,11 +60,12 @@ static Rate read_rate(const Input *node, const Units *units) {
 }
 
 Rate rate_create(const Input *node, const Units *units) {
-    if (!input_is_map(node) && strcmp(input_text(node), "once") == 0) {
+    if (!input_is_map(node) && strcmp(input_text(node), "constant") != 0) {
         return (Rate){0};
     }
     if (!units->given) {
-        input_fail(node, "a supernova rate needs the section `units`; only `once` does without");
+        input_fail(node,
+                   "a supernova rate needs the section `units`; only `once` and `none` do without");
     }
     if (input_is_map(node)) {
         return read_rate(input_get(node, "table"), units);

@@ -1,10 +1,9 @@
-// How many supernovae a star particle has in a step.
+// Rates that depend on a star particle's age, and how many supernovae it has in a step.
 #pragma once
 
 #include "core/random.h"
 #include "core/units.h"
-
-typedef struct Input Input;
+#include "input/table.h"
 
 // In code units, for unit initial mass. The rate is linear between nodes and zero outside them.
 typedef struct {
@@ -22,7 +21,13 @@ typedef struct {
 // From `feedback.rate`. Release the nodes with device_release().
 Rate rate_create(const Input *node, const Units *units);
 
-KERNEL_FUNCTION double supernovae_so_far(const Rate *rate, double age) {
+// From nodes in host memory, whose `so_far` it fills in.
+Rate rate_from_nodes(RateNode *nodes, int count);
+
+// Reads a Starburst99 table, whose first column is a rising age.
+Table rate_table_read(const Input *node, int columns);
+
+KERNEL_FUNCTION double rate_so_far(const Rate *rate, double age) {
     const RateNode *nodes = rate->nodes;
     age = lesser(greater(age, nodes[0].age), nodes[rate->count - 1].age);
     int low = 0;
@@ -38,6 +43,10 @@ KERNEL_FUNCTION double supernovae_so_far(const Rate *rate, double age) {
     const double slope =
         (nodes[low + 1].rate - nodes[low].rate) / (nodes[low + 1].age - nodes[low].age);
     return nodes[low].so_far + since * (nodes[low].rate + 0.5 * slope * since);
+}
+
+KERNEL_FUNCTION double rate_between(const Rate *rate, double age, double later_age) {
+    return rate_so_far(rate, later_age) - rate_so_far(rate, age);
 }
 
 // By inversion, as long as exp(-mean) is far from underflow. Beyond that, a normal draw with its

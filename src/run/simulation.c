@@ -30,18 +30,15 @@
 #include <stdlib.h>
 
 // Each may use those before it.
-static const Module *const modules[] = {&gas_module,       &species_module,   &flow_module,
-                                        &reactions_module, &particles_module, &feedback_module,
-                                        &drag_module,      &gravity_module,   &dipoles_module,
-                                        &contacts_module,  &thermostat_module};
+static const Module *const modules[] = {
+    &gas_module,       &species_module,  &flow_module,       &reactions_module,
+    &particles_module, &feedback_module, &drag_module,       &gravity_module,
+    &dipoles_module,   &contacts_module, &thermostat_module, &star_formation_module};
 
 static const Key name_key = {"name", KEY_TEXT,
                              .help = "the prefix of the output files; by default the file's stem"};
 
-static const Key planned[] = {
-};
-
-enum { SECTIONS = LENGTH_OF(modules) + 4 + LENGTH_OF(planned) };
+enum { SECTIONS = LENGTH_OF(modules) + 4 };
 
 static void list_sections(const Key *sections[SECTIONS]) {
     *sections++ = &name_key;
@@ -50,10 +47,7 @@ static void list_sections(const Key *sections[SECTIONS]) {
     for (int i = 0; i < LENGTH_OF(modules); i++) {
         *sections++ = modules[i]->section;
     }
-    *sections++ = &output_section;
-    for (int i = 0; i < LENGTH_OF(planned); i++) {
-        *sections++ = &planned[i];
-    }
+    *sections = &output_section;
 }
 
 bool simulation_help(FILE *stream, const char *section) {

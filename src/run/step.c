@@ -60,7 +60,7 @@ static void take_step(const World *world) {
     STAGE("transport", transport_advance, transport)
     STAGE("reactions", reactions_advance, reactions)
     STAGE("star_formation", star_formation_form, formation)
-    STAGE("feedback", feedback_explode, feedback)
+    STAGE("feedback", feedback_inject, feedback)
     STAGE("window", window_move, window)
     STAGE("poisson", gravity_solve_mesh, gravity_has_mesh(gravity) ? gravity : NULL)
     STAGE("gravity", gravity_accelerate, gravity)

@@ -259,7 +259,6 @@ def test_one_remnant_ends_with_the_known_momentum(starsilt):
         ("domain.cells=[16,16,32]", ["cubic cells", "8 x 8 x 4"]),
         ("domain.cells=[16,16,1]", ["all three axes", "1 along z"]),
         ("gas=null", ["feedback", "needs the section `gas`"]),
-        ("feedback.winds={power: 1}", ["feedback.winds", "not available in this version"]),
     ],
 )
 def test_bad_feedback_is_refused(starsilt, override, saying):

@@ -7,6 +7,7 @@ from test_gas_drivers import ROUGH
 from test_mesh import CUBE
 from test_reactions import BUSY, CARRIERS
 from test_species import GALE, RIDERS, ROCKS
+from test_star_formation import CLOUD, ROUGH_CLOUD
 from test_sums import MIXED
 from test_window import BED, BLAST, sliding
 
@@ -36,6 +37,11 @@ CASES = {
         "domain.cells=[32,12,12]",
         "particles.probes.random.count=50",
         "time.steps=3",
+    ],
+    "stars": [
+        CLOUD,
+        *ROUGH_CLOUD,
+        "feedback={particles: stars, rate: none, winds: {power: 1, speed: 5}}",
     ],
     "heap": [HEAP, "time.steps=3"],
     "boulders": [BOULDERS, "time.steps=3"],

@@ -16,7 +16,7 @@ CLOUD = """
     particles: {stars: {}}
     star_formation: {particles: stars, density_threshold: 0.1, efficiency: 1, particle_mass: 0.1}
 """
-ROUGH = [
+ROUGH_CLOUD = [
     "constants.side=12",
     "gas={density: rho*10^uniform(), pressure: 0.1, velocity: [2 + normal(), normal(), normal()]}",
     "time={steps: 6}",
@@ -35,7 +35,9 @@ def birth_cells(run):
 
 
 def test_mass_momentum_and_species_move_exactly(starsilt):
-    run = starsilt(CLOUD, *ROUGH, "species={dye: {fraction: uniform()}, even: {fraction: 0.25}}")
+    run = starsilt(
+        CLOUD, *ROUGH_CLOUD, "species={dye: {fraction: uniform()}, even: {fraction: 0.25}}"
+    )
     history = run.history
     mass = history["gas_mass"][0]
     assert history["stars_mass"][-1] > 0.05 * mass
@@ -51,7 +53,7 @@ def test_mass_momentum_and_species_move_exactly(starsilt):
 
 
 def test_the_gas_that_stays_keeps_its_velocity_and_temperature(starsilt):
-    one_step = [*ROUGH, "time={steps: 1, dt: 0.04}", "gravity.external=[0, 3, 0]"]
+    one_step = [*ROUGH_CLOUD, "time={steps: 1, dt: 0.04}", "gravity.external=[0, 3, 0]"]
     run = starsilt(CLOUD, *one_step)
     left, whole = run.snapshot(), starsilt(CLOUD, *one_step, "star_formation=null").snapshot()
     x, y, z = birth_cells(run).T
@@ -133,7 +135,7 @@ def test_ids_follow_all_others_in_the_order_of_the_cells(starsilt):
 
 def test_ranks_and_restarts_change_no_bit_with_feedback_and_the_tree(starsilt):
     busy = [
-        *ROUGH,
+        *ROUGH_CLOUD,
         "domain.boundary=outflow",
         "star_formation.particle_mass=0.5",
         "gravity={mutual: tree, softening: 0.5}",
@@ -151,7 +153,7 @@ def test_ranks_and_restarts_change_no_bit_with_feedback_and_the_tree(starsilt):
 
 
 def test_the_backends_agree_in_two_dimensions(starsilt):
-    flat = [*ROUGH, "domain={cells: [16, 16, 1], upper: [16, 16, 2]}", "time.steps=2"]
+    flat = [*ROUGH_CLOUD, "domain={cells: [16, 16, 1], upper: [16, 16, 2]}", "time.steps=2"]
     on_cpu = starsilt(CLOUD, *flat, backend="cpu")
     on_device = starsilt(CLOUD, *flat, backend="device", checking=True)
     assert np.all(stars(on_cpu, "position")[:, 2] == 1)
@@ -164,7 +166,7 @@ def test_the_backends_agree_in_two_dimensions(starsilt):
     ("override", "saying", "status"),
     [
         ("gas=null", "needs the section `gas`", 2),
-        ("star_formation.particles=star", 'did you mean "stars"', 2),
+        ("star_formation.particles=star", "did you mean stars?", 2),
         ("star_formation.particle_mass=0", "star_formation.particle_mass", 2),
         ("star_formation.density_threshold=null", "density_threshold", 2),
         ("particles.stars={radius: 1}", "have a radius", 2),

@@ -1,0 +1,25 @@
+// Stellar winds: in every step, every star particle blows into the cells around it.
+#pragma once
+
+#include "feedback/wind_kernels.h"
+#include "gas/gas.h"
+#include "particles/particles.h"
+
+typedef struct Winds Winds;
+
+extern const Key wind_keys[];
+
+// These follow the functions of a Module. `stars` has the columns birth_time and initial_mass.
+Winds *winds_create(World *world, const Input *section, ParticleSet *stars,
+                    const double yields[MOST_SPECIES]);
+int64_t winds_memory_needed(const Winds *winds);
+void winds_start(Winds *winds);
+StepLimit winds_review(const Winds *winds);
+void winds_list_state(Winds *winds, SavedState *state);
+void winds_destroy(Winds *winds);
+
+// The winds of this step. Collective.
+void winds_blow(Winds *winds);
+
+// All that the winds have given so far, on all ranks.
+double winds_tally(const Winds *winds, int tally);
