@@ -1,6 +1,7 @@
 #include "feedback/winds.h"
 
 #include "core/device.h"
+#include "core/fixed_point.h"
 #include "core/memory.h"
 #include "input/input.h"
 #include "mpi/gauges.h"
@@ -124,21 +125,16 @@ static void *reserve_zeroed(DeviceBuffer *buffer, int64_t count, size_t size) {
     return buffer->memory;
 }
 
-// The finest units in which `bound` is below 2^62.
-static double units_per_amount(double bound) {
-    return ldexp(1, 61 - (int)greater_integer(ilogb(bound), -900));
-}
-
 // No cell gets more mass or energy than all get together, and a parcel's momentum is sqrt(2 m E).
 static ParcelTable parcel_table(Winds *winds, int64_t gusts, const double totals[WIND_TALLIES]) {
     const int64_t size = table_size(gusts, winds->world->grid.brick);
     const double momentum =
-        units_per_amount(sqrt(2 * totals[WIND_MASS]) * sqrt(totals[WIND_ENERGY]));
+        fixed_point_scale(sqrt(2 * totals[WIND_MASS]) * sqrt(totals[WIND_ENERGY]));
     return (ParcelTable){reserve_zeroed(&winds->keys, size, sizeof(int32_t)),
                          reserve_zeroed(&winds->sums, size, GAS_VARIABLES * sizeof(int64_t)),
                          (uint32_t)size,
-                         {{units_per_amount(totals[WIND_MASS]), momentum, momentum, momentum,
-                           units_per_amount(totals[WIND_ENERGY])}}};
+                         {{fixed_point_scale(totals[WIND_MASS]), momentum, momentum, momentum,
+                           fixed_point_scale(totals[WIND_ENERGY])}}};
 }
 
 void winds_blow(Winds *winds) {

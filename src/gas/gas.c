@@ -109,6 +109,10 @@ void gas_set_pull(Gas *gas, GasPull pull) {
     gas->step.pulled = pull.values[0] || pull.values[1] || pull.values[2];
 }
 
+GasPull gas_pull(const Gas *gas) {
+    return gas->step.pull;
+}
+
 static void fill_quantity(void *owner, int quantity, Box box, double *values) {
     const Gas *gas = owner;
     const GasExtract extract = {gas->step.old, quantity, gas->step.kelvin_per_specific,

@@ -34,6 +34,7 @@ void gas_file_load(const Gas *gas, const GridProduct *field, double *array);
 
 // The acceleration for the steps to come. Its arrays stay the caller's.
 void gas_set_pull(Gas *gas, GasPull pull);
+GasPull gas_pull(const Gas *gas);
 
 // The tally of what gravity has added to the energy, per cell volume.
 ExactSum *gas_gravity_work(const Gas *gas);

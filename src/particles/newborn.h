@@ -17,6 +17,9 @@ typedef struct {
 // same count. Ends the run if there are not so many left.
 int64_t particles_take_ids(Particles *particles, int64_t count);
 
+// Gives those that have been born so far in this step its closing kick after all.
+void particles_kick_newborns(Particles *particles);
+
 // Device bytes that `count` more particles would take.
 int64_t newborns_memory_needed(const ParticleSet *set, int64_t count);
 

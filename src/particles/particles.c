@@ -83,6 +83,10 @@ int64_t particles_take_ids(Particles *particles, int64_t count) {
     return count > 0 ? last + 1 : 0;
 }
 
+void particles_kick_newborns(Particles *particles) {
+    particles->last_old_id = INT64_MAX;
+}
+
 static void *particles_create(World *world, const Input *section) {
     Particles *particles = host_allocate(1, sizeof *particles);
     particles->world = world;

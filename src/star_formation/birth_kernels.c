@@ -2,6 +2,7 @@
 
 #include "core/kernel.h"
 #include "core/random.h"
+#include "gas/step.h"
 
 KERNEL_SUBROUTINE void try_dense_cell(const BirthSearch *search, int64_t index) {
     const GasField *gas = &search->gas;
@@ -77,8 +78,10 @@ KERNEL_FUNCTION void deliver_birth(const Delivery *delivery, int64_t item) {
     GasVector state = gas_load(gas->values, gas->layout.size, index);
     const double cell_mass = state.q[DENSITY] * volume;
     star.mass = star_mass(&delivery->law, cell_mass);
+    const Triple pull = pull_at(&delivery->pull, star.cell);
     for (int axis = 0; axis < 3; axis++) {
-        star.velocity[axis] = state.q[MOMENTUM + axis] / state.q[DENSITY];
+        star.velocity[axis] =
+            state.q[MOMENTUM + axis] / state.q[DENSITY] - delivery->kick_time * pull.value[axis];
     }
     for (int64_t i = 0; i < birth.count; i++) {
         const int64_t record = birth.first_record + i;

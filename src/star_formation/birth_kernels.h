@@ -48,6 +48,10 @@ typedef struct {
     int birth_time; // columns
     int initial_mass;
     double time;
+    // The gas has had the whole step's external pull, but only the first half of the mesh's. Its
+    // stars will get the second half of both, so they start with that much less of the external.
+    GasPull pull;
+    double kick_time;
     uint64_t stream;
     ExactSum *tallies;
 } Delivery;

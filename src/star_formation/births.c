@@ -92,16 +92,20 @@ void star_formation_form(StarFormation *formation) {
     free(own);
 
     check_room(formation, stars);
-    const Delivery delivery = {.law = formation->law,
-                               .grid = world->grid,
-                               .gas = gas_field(formation->gas),
-                               .births = formation->births.memory,
-                               .stars = newborns_prepare(formation->stars, stars),
-                               .birth_time = formation->birth_time,
-                               .initial_mass = formation->initial_mass,
-                               .time = world->clock.time + world->clock.dt,
-                               .stream = random_stream(world->seed, "star_formation.place"),
-                               .tallies = formation->tallies};
+    const Delivery delivery = {
+        .law = formation->law,
+        .grid = world->grid,
+        .gas = gas_field(formation->gas),
+        .births = formation->births.memory,
+        .stars = newborns_prepare(formation->stars, stars),
+        .birth_time = formation->birth_time,
+        .initial_mass = formation->initial_mass,
+        .time = world->clock.time + world->clock.dt,
+        .pull = gas_pull(formation->gas),
+        .kick_time = particle_set_is_kicked_whole(formation->stars) ? 0 : 0.5 * world->clock.dt,
+        .stream = random_stream(world->seed, "star_formation.place"),
+        .tallies = formation->tallies};
     births_deliver(count, &delivery);
     newborns_add(formation->stars, delivery.stars);
+    particles_kick_newborns(world_find(world, &particles_module));
 }

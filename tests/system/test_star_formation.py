@@ -52,6 +52,15 @@ def test_mass_momentum_and_species_move_exactly(starsilt):
     assert_budgets_close(run, 1e-14)
 
 
+def test_self_gravity_keeps_the_momentum_of_gas_and_new_stars(starsilt):
+    gravity = "gravity={gas: true, mutual: mesh, mesh_tolerance: 1e-14}"
+    history = starsilt(CLOUD, *ROUGH_CLOUD, gravity, "time.steps=3").history
+    assert history["stars_count"][-1] > 100
+    for axis in "xyz":
+        total = history[f"gas_momentum_{axis}"] + history[f"stars_momentum_{axis}"]
+        assert np.abs(total - total[0]).max() < 1e-13 * history["gas_mass"][0]
+
+
 def test_the_gas_that_stays_keeps_its_velocity_and_temperature(starsilt):
     one_step = [*ROUGH_CLOUD, "time={steps: 1, dt: 0.04}", "gravity.external=[0, 3, 0]"]
     run = starsilt(CLOUD, *one_step)
@@ -67,7 +76,7 @@ def test_the_gas_that_stays_keeps_its_velocity_and_temperature(starsilt):
     # The gas has had the step's whole pull already, so its stars get none on top.
     for axis, velocity in zip("xyz", stars(run, "velocity").T, strict=True):
         assert left[f"gas/velocity_{axis}"] == pytest.approx(whole[f"gas/velocity_{axis}"], 1e-14)
-        assert velocity == pytest.approx(whole[f"gas/velocity_{axis}"][z, y, x], rel=1e-14)
+        assert velocity == pytest.approx(whole[f"gas/velocity_{axis}"][z, y, x], abs=1e-14)
     assert np.all(stars(run, "birth_time") == 0.04)
     assert np.all(stars(run, "initial_mass") == 0.1)
 
