@@ -3,11 +3,12 @@
 #include "core/memory.h"
 
 void grid_place_cell(const Grid *grid, Box box, uint64_t number, int cell[3]) {
-    const int axis = grid->window.axis;
-    const int64_t length = box_extent(box, axis);
-    box_cell(box, (int64_t)(number % (uint64_t)box_volume(box)), cell);
-    const int64_t along = (cell[axis] - box.lower[axis] - grid->window.cells) % length;
-    cell[axis] = box.lower[axis] + (int)(along < 0 ? along + length : along);
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t length = box.upper[axis] - box.lower[axis];
+        const int64_t along = (int64_t)(number % (uint64_t)length) - grid_cells_slid(grid, axis);
+        cell[axis] = box.lower[axis] + (int)((along % length + length) % length);
+        number /= (uint64_t)length;
+    }
 }
 
 void grid_slide_to(Grid *grid, int64_t cells) {

@@ -38,7 +38,7 @@ def test_the_gas_gains_the_power_and_no_momentum(starsilt):
     for axis in "xyz":
         assert np.ptp(history[f"gas_momentum_{axis}"]) < 1e-13
     assert_budgets_close(run)
-    assert_same_bits(run, starsilt(TURBULENCE, *ROUGH, ranks=4, checking=True))
+    assert_same_bits(run, starsilt(TURBULENCE, *ROUGH, ranks=3, checking=True))
     on_device = starsilt(TURBULENCE, *ROUGH, "time.steps=2", backend="device").history
     np.testing.assert_allclose(on_device["gas_kinetic"], history["gas_kinetic"][:3], 1e-10)
 

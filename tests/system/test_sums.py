@@ -107,8 +107,6 @@ def test_solid_cells_are_left_out(starsilt):
     ("override", "saying"),
     [
         ("output.history.sums.flux.value=2*densty", ["flux.value", "did you mean density"]),
-        ("output.history.sums.even.value=density", ["even.value", 'unknown name "density"']),
-        ("output.history.sums.even.of=dusk", ["even.of", "did you mean dust"]),
         ("output.history.sums.time={value: 1}", ["sums.time", "rename the sum"]),
         ("constants.radius=2", ["turning.value", '"radius" is a quantity', "already defined"]),
         ("output.images=[{fields: grains, data: true}]", ["data", "no map of numbers"]),

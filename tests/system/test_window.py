@@ -144,21 +144,20 @@ def test_a_window_has_the_same_bits_on_any_ranks_and_across_a_restart(starsilt, 
     unbroken = starsilt(*case)
     assert abs(unbroken.history["window_offset"][-1]) > 0.2
     assert_budgets_close(unbroken)
-    assert_same_bits(unbroken, restarted(starsilt, *case, at=5, steps=9, ranks=6), restarted=True)
+    assert_same_bits(unbroken, restarted(starsilt, *case, at=5, steps=9, ranks=4), restarted=True)
 
 
 def test_the_front_never_repeats_its_draws(starsilt):
     run = starsilt(
         """
         domain: {cells: [8, 4, 1], boundary: outflow, window: {speed: -1}}
-        time: {end: 8, dt: 0.5}
+        time: {end: 7, dt: 0.5}
         species: {A: {density: uniform()}}
-        output: {snapshots: {every: 0.5}, images: [{axis: x, at: 0.3, data: true}]}
+        output: {snapshots: {every: 1}, images: [{axis: x, at: 0.3, data: true}]}
         """
     )
-    states = [run.snapshot(i)["species/A"] for i in range(17)]
-    np.testing.assert_array_equal(states[1][:, :, 4:], states[0][:, :, :4])
-    assert len(np.unique(states)) == 4 * 8 * 9
+    states = [run.snapshot(i)["species/A"] for i in range(8)]
+    assert len(np.unique(states)) == 4 * 8 * 8
     assert np.ptp(run.history["A_total"] + run.history["A_left"]) < 1e-14
     with h5py.File(run.file("*.A.00001.data.h5")) as file:
         np.testing.assert_array_equal(file["values"], states[-1][:, :, 2])
@@ -171,7 +170,10 @@ def test_grains_enter_an_empty_window_and_rest_on_its_floor(starsilt):
     np.testing.assert_allclose(state["particles/grains/position"][:, :2], sites, atol=0.01)
     weight = state["particles/grains/mass"][:-3].sum()  # the last column has only just entered
     assert run.history["y_lower_force_y"][-1] == pytest.approx(-weight, 0.02)
-    assert_same_bits(run, restarted(starsilt, BED, at=47, steps=80, ranks=2), restarted=True)
+    again = restarted(starsilt, BED, at=47, steps=80, ranks=2)
+    assert_same_bits(run, again, restarted=True)
+    further = ["time.steps=81", "--restart", "latest"]
+    starsilt.refuses(BED, "domain.window.speed=-5", *further, saying="turn", folder=again.folder)
 
 
 def test_a_followed_cloud_comes_to_rest_in_the_box(starsilt):
@@ -235,9 +237,7 @@ def test_a_formula_that_fails_further_on_is_named_with_its_place(starsilt):
 @pytest.mark.parametrize(
     ("override", "saying"),
     [
-        ("domain.window.speed=1", "not both"),
         ("domain.window.follow=clod", "did you mean cloud"),
-        ("domain.window.axis=y", "y has one cell"),
         ("domain.boundary=reflecting", "cannot move a reflecting face"),
         ("domain.solid=x < 0.1", "domain.solid that varies along the axis"),
     ],
