@@ -20,6 +20,8 @@ particles:
     lattice: {spacing: 1, jitter: 0.25}
     dipole: [level*cos(around), level*sin(around), up]
 
-dipoles: {method: tree}
+dipoles:
+  method: tree
+  opening_angle: 0.58           # for an rms error under 2e-4 in the force
 
 output: {snapshots: none}

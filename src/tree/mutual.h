@@ -24,7 +24,7 @@ typedef struct Mutual Mutual;
      .help = "each history row measures the error on this many particles, by a direct sum"}
 
 #define DIPOLE_ANGLE_KEY                                                                           \
-    {"opening_angle", KEY_NUMBER, .fallback = "0.6", .range = RANGE_POSITIVE, .most = 2,           \
+    {"opening_angle", KEY_NUMBER, .fallback = "0.35", .range = RANGE_POSITIVE, .most = 2,           \
      .help = "the tree's accuracy: the most that a cell's diameter over its distance may be"}
 // clang-format on
 

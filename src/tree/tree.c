@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+enum { REHEARSAL_STRIDE = 7 }; // odd, so that it does not keep to one corner of the cells
+
 static const Share whole = {0, 1};
 
 Tree *tree_create(Law law, TreeAccuracy accuracy) {
@@ -115,14 +117,7 @@ TreeWork tree_evaluate(Tree *tree, DeviceBuffer *buffer, int64_t count, Share sh
     return work_done(tree, &tally);
 }
 
-TreeWork tree_evaluate_across_ranks(Tree *tree, DeviceBuffer *buffer, int64_t count) {
-    if (ranks_count() == 1) {
-        return tree_evaluate(tree, buffer, count, whole);
-    }
-    if (!tree->deal) {
-        tree->deal = route_create();
-        tree->post = route_create();
-    }
+static TreeWork evaluate_local_trees(Tree *tree, DeviceBuffer *buffer, int64_t count, Share share) {
     tree->scratch = buffer;
     const int64_t total = ranks_sum_one(count);
     Extremes extremes = build_survey(tree, count);
@@ -137,8 +132,28 @@ TreeWork tree_evaluate_across_ranks(Tree *tree, DeviceBuffer *buffer, int64_t co
     build_cut(tree, curve_stretch(tree));
     const Climb own = build_own_nodes(tree);
     top_build(tree, own);
-    const WalkTally tally = walk_share(tree, &extremes, total, whole);
+    const WalkTally tally = walk_share(tree, &extremes, total, share);
     curve_note_work(tree, &tally);
     curve_return(tree, count);
     return work_done(tree, &tally);
+}
+
+// Nothing says yet where the work lies, so some of the groups try it out, on a copy of the bodies.
+static void rehearse(Tree *tree, const DeviceBuffer *buffer, int64_t count) {
+    DeviceBuffer copy = {0};
+    device_copy(device_reserve(&copy, count, sizeof(Body)), buffer->memory, count, sizeof(Body));
+    evaluate_local_trees(tree, &copy, count, (Share){0, REHEARSAL_STRIDE});
+    device_buffer_release(&copy);
+}
+
+TreeWork tree_evaluate_across_ranks(Tree *tree, DeviceBuffer *buffer, int64_t count) {
+    if (ranks_count() == 1) {
+        return tree_evaluate(tree, buffer, count, whole);
+    }
+    if (!tree->deal) {
+        tree->deal = route_create();
+        tree->post = route_create();
+        rehearse(tree, buffer, count);
+    }
+    return evaluate_local_trees(tree, buffer, count, whole);
 }

@@ -67,6 +67,7 @@ KERNEL_FUNCTION Pull close_pull(const Targets *targets, int i) {
 KERNEL_FUNCTION void apply_source(Interaction interaction, bool is_cell, Targets *restrict targets,
                                   const float *source, float softening_squared) {
     const int words = pull_words(interaction);
+    INDEPENDENT
 #pragma GCC unroll 1
     for (int i = 0; i < LANES; i++) {
         const Target target = {

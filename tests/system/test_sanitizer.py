@@ -9,6 +9,7 @@ from test_reactions import BUSY, CARRIERS
 from test_species import GALE, RIDERS, ROCKS
 from test_star_formation import CLOUD, ROUGH_CLOUD
 from test_sums import MIXED
+from test_tree import BOTH, PERIODIC
 from test_window import BED, BLAST, sliding
 
 BURST = [
@@ -46,6 +47,14 @@ CASES = {
     "heap": [HEAP, "time.steps=3"],
     "boulders": [BOULDERS, "time.steps=3"],
     "mesh": [*CUBE, "domain.boundary=[periodic, periodic, outflow]", "time.steps=1"],
+    "trees": [BOTH, "time.steps=0", "dipoles.error_sample=50"],
+    "images": [
+        BOTH,
+        *PERIODIC,
+        "time.steps=0",
+        "particles.stars.plummer.count=300",
+        "particles.field.random.count=100",
+    ],
     "mending": [ROUGH, "gas.floors.pressure=100"],
     "catalysis": [BUSY, *CARRIERS["flow"], "time.steps=1"],
     "burning": [

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/random.h"
 
+#include <check.h>
 #include <stdlib.h>
 
 enum { CLUMPS = 12 };
@@ -111,4 +112,21 @@ Difference pulls_difference(const Pull *pulls, const Pull *exact, int count) {
         }
     }
     return (Difference){error[0] / size[0], error[1] / size[1]};
+}
+
+void bodies_assert_walks_agree(Law law, TreeAccuracy accuracy, const Body *bodies, int count) {
+    TreeWork work;
+    TreeWork plain_work;
+    Pull *pulls = bodies_tree(law, accuracy, bodies, count, 1, &work);
+    const Backend *tested = device;
+    device_use(&cpu_backend);
+    Pull *plain = bodies_tree(law, accuracy, bodies, count, 1, &plain_work);
+    device_use(tested);
+    ck_assert_int_eq(work.cells, plain_work.cells);
+    ck_assert_int_eq(work.bodies, plain_work.bodies);
+    const Difference difference = pulls_difference(pulls, plain, count);
+    ck_assert_double_lt(difference.force, 3e-6);
+    ck_assert_double_lt(difference.field, 3e-6);
+    free(pulls);
+    free(plain);
 }

@@ -33,3 +33,6 @@ typedef struct {
 } Difference;
 
 Difference pulls_difference(const Pull *pulls, const Pull *exact, int count);
+
+// Both walks judge alike, so they meet the same sources, and only their rounding differs.
+void bodies_assert_walks_agree(Law law, TreeAccuracy accuracy, const Body *bodies, int count);

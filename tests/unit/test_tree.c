@@ -96,30 +96,12 @@ TEST(neither_the_order_of_the_bodies_nor_the_shares_change_a_bit) {
 }
 END_TEST
 
-// Both walks judge alike, so they meet the same sources, and only their rounding differs.
-static void assert_walks_agree(Law law, TreeAccuracy accuracy, const Body *bodies, int count) {
-    TreeWork work;
-    TreeWork plain_work;
-    Pull *pulls = bodies_tree(law, accuracy, bodies, count, 1, &work);
-    const Backend *tested = device;
-    device_use(&cpu_backend);
-    Pull *plain = bodies_tree(law, accuracy, bodies, count, 1, &plain_work);
-    device_use(tested);
-    ck_assert_int_eq(work.cells, plain_work.cells);
-    ck_assert_int_eq(work.bodies, plain_work.bodies);
-    const Difference difference = pulls_difference(pulls, plain, count);
-    ck_assert_double_lt(difference.force, 3e-6);
-    ck_assert_double_lt(difference.field, 3e-6);
-    free(pulls);
-    free(plain);
-}
-
 TEST(the_tuned_walk_agrees_with_the_plain_one) {
     Body *bodies = mixed_bodies();
     for (int i = 0; i < SMALL; i++) {
         bodies[i].last_pull = 1 + i % 4;
     }
-    assert_walks_agree(soft, usual, bodies, SMALL);
+    bodies_assert_walks_agree(soft, usual, bodies, SMALL);
 }
 END_TEST
 

@@ -1,0 +1,170 @@
+"""The tree that gravity and dipoles share: local trees, images and the dipoles' accuracy."""
+
+import itertools
+
+import numpy as np
+import pytest
+from harness import INPUTS, assert_same_bits
+from test_mutual import rms_error
+
+# The cluster sits in one brick. The knot's bodies share a key, and the tracers pull nothing.
+BOTH = """
+    domain: {lower: [-8, -8, -8], upper: [8, 8, 8], boundary: outflow}
+    time: {steps: 2, dt: 0.02}
+    particles:
+      stars:
+        plummer: {count: 2500, radius: 0.3, total_mass: 1, center: [4, 4.5, -5], cutoff: 2.5}
+        dipole: [1e-7*normal(), 1e-7*normal(), 1e-7]
+      field:
+        random: {count: 1200}
+        mass: 1e-4*uniform()
+        dipole: [0, "uniform() < 0.2 ? 0 : 1e-7", 0]
+      knot:
+        plummer: {count: 150, radius: 1e-9, total_mass: 1e-20, center: [1, 2, 3], cutoff: 1e-8}
+      tracers:
+        random: {count: 200, where: x < -6}
+        mass: 0
+    gravity: {mutual: tree, softening: 0.05}
+    dipoles: {opening_angle: 1.2}
+    output: {history: {every_steps: 1}}
+"""
+GATHERED = ["gravity.gathered=true", "dipoles.gathered=true"]
+PERIODIC = ["domain.boundary=[periodic, outflow, periodic]", "gravity.images=1", "dipoles.images=1"]
+TREES = ["gravity_tree", "dipoles_tree"]
+
+MAGNETS = """
+    constants: {side: 24}
+    domain: {upper: [side, side, side], boundary: outflow}
+    time: {steps: 0}
+    particles: {magnets: {}}
+    dipoles: {error_sample: 200}
+"""
+AT_RANDOM = "[normal(), normal(), normal()]"
+ALIGNED = "[0.36, 0.48, 0.8]"
+
+
+def dipole_sums(snapshot, every, shifts=((0, 0, 0),)):
+    """The force and torque on each `every`th magnet, from all the others and their copies."""
+    position, moment = (snapshot[f"particles/magnets/{name}"] for name in ("position", "dipole"))
+    sources = np.concatenate([position + shift for shift in shifts])
+    moments = np.tile(moment, (len(shifts), 1))
+    force, torque = [], []
+    for place, m in zip(position[::every], moment[::every], strict=True):
+        r = place - sources
+        square = (r * r).sum(axis=1)
+        square[square == 0] = np.inf
+        fifth, nr, mr = square**-2.5, (moments * r).sum(axis=1), r @ m
+        radial = moments @ m - 5 * mr * nr / square
+        force.append(3 * ((fifth * radial) @ r + (fifth @ nr) * m + (fifth * mr) @ moments))
+        torque.append(np.cross(m, (3 * fifth * nr) @ r - square**-1.5 @ moments))
+    return np.array(force), np.array(torque)
+
+
+def dipole_errors(snapshot, every, **copies):
+    exact = dipole_sums(snapshot, every, **copies)
+    return [
+        rms_error(snapshot[f"particles/magnets/magnetic_{name}"][::every], values)
+        for name, values in zip(["force", "torque"], exact, strict=True)
+    ]
+
+
+def assert_same_answer(one, other):
+    """The inputs may differ in `gathered`, and nothing else may, not even the interactions."""
+    assert_same_bits(one, other, restarted=True)
+    for tree, count in itertools.product(TREES, ["cells_per_body", "pairs_per_body"]):
+        assert one.summary[tree][count] == other.summary[tree][count] > 50
+
+
+def test_local_trees_give_the_bits_of_the_gathered_tree(starsilt):
+    oracle = starsilt(BOTH, *GATHERED, ranks=2)
+    assert oracle.summary["gravity_tree"]["largest_share"] == 1
+    for ranks in 1, 2, 3, 5, 8:
+        run = starsilt(BOTH, ranks=ranks, checking=ranks == 3)
+        assert_same_answer(oracle, run)
+    for tree in TREES:
+        assert 1 / 8 < run.summary[tree]["largest_share"] < 0.9
+        assert 1 <= run.summary[tree]["imbalance"] < 1.25
+
+
+def test_images_give_the_same_bits_on_any_ranks(starsilt):
+    settings = [*PERIODIC, "time.steps=0"]
+    assert_same_answer(starsilt(BOTH, *settings, *GATHERED), starsilt(BOTH, *settings, ranks=5))
+
+
+def test_local_trees_on_the_gpu_give_the_bits_of_the_gathered_tree(starsilt):
+    settings = [*PERIODIC[:1], "gravity.images=0", "dipoles.images=1"]
+    if starsilt.backend == "gpu":
+        settings += ["particles.stars.plummer.count=1e5", "particles.field.random.count=1e5"]
+    else:
+        settings += ["particles.stars.plummer.count=500", "particles.field.random.count=200"]
+        settings += ["time.steps=0"]
+    oracle = starsilt(BOTH, *settings, *GATHERED, backend="device")
+    for ranks in [1, 4] if starsilt.backend == "gpu" else [4]:
+        run = starsilt(BOTH, *settings, backend="device", ranks=ranks, checking=ranks > 1)
+        assert_same_answer(oracle, run)
+
+
+@pytest.mark.parametrize("steps", [0, 2])
+def test_a_million_bodies_are_shared_evenly_by_eight_ranks(starsilt, steps):
+    if starsilt.backend != "gpu":
+        pytest.skip("takes too long without a GPU")
+    settings = [
+        "particles.bodies.plummer.count=1e6",
+        "gravity.tolerance=null",
+        f"time.steps={steps}",
+    ]
+    figures = starsilt(INPUTS / "bench/gravity.yaml", *settings, ranks=8).summary["gravity_tree"]
+    assert figures["largest_share"] <= 0.3
+    assert figures["imbalance"] <= 1.25
+
+
+@pytest.mark.parametrize(
+    ("source", "dipole"),
+    [
+        ("lattice: {spacing: 1, jitter: 0.25}", AT_RANDOM),
+        ("lattice: {spacing: 1}", ALIGNED),
+        ("random: {count: side^3, weight: '(sin(x/2)*sin(y/3)*sin(z/2.5))^8'}", ALIGNED),
+    ],
+    ids=["jittered", "crystal", "clumped"],
+)
+def test_dipoles_are_accurate_by_default(starsilt, source, dipole):
+    side = 100 if starsilt.backend == "gpu" else 27
+    run = starsilt(
+        MAGNETS, f"constants.side={side}", f"particles.magnets={{{source}, dipole: {dipole}}}"
+    )
+    force, torque = dipole_errors(run.snapshot(), every=side**3 // 200)
+    assert force < 5e-4
+    assert torque < 5e-3
+    assert run.history["dipoles_force_error"][0] == pytest.approx(force, rel=1e-3)
+    assert run.history["dipoles_torque_error"][0] == pytest.approx(torque, rel=1e-3)
+    assert run.summary["dipoles_tree"]["pairs_per_body"] < side**3 / 2
+
+
+@pytest.mark.parametrize(("method", "most"), [("direct", 1e-12), ("tree", 5e-4)])
+def test_images_are_added_on_the_periodic_axes_that_are_used(starsilt, method, most):
+    run = starsilt(
+        MAGNETS,
+        "domain={cells: [16, 16, 1], upper: [30, 20, 1], boundary: [outflow, periodic, periodic]}",
+        f"particles.magnets={{lattice: {{spacing: 1, jitter: 0.25}}, dipole: {ALIGNED}}}",
+        f"dipoles={{method: {method}, images: 2}}",
+        ranks=2,
+    )
+    shifts = [(0, 20 * copy, 0) for copy in range(-2, 3)]
+    assert max(dipole_errors(run.snapshot(), every=7, shifts=shifts)) < most
+
+
+@pytest.mark.parametrize(
+    ("settings", "saying"),
+    [
+        (PERIODIC[:2], ["dipoles.method", "x axis is periodic", "outflow", "dipoles.images"]),
+        (["gravity.images=2"], ["gravity.images", "periodic axes"]),
+    ],
+)
+def test_images_and_periodic_axes_go_together(starsilt, settings, saying):
+    starsilt.refuses(BOTH, *settings, saying=saying)
+
+
+def test_dipoles_in_one_place_are_named(starsilt):
+    twins = """particles.twins={dipole: [1, 0, 0], list: [{id: 9001, position: [1, 1, 1]},
+                                                          {id: 9000, position: [1, 1, 1]}]}"""
+    starsilt.refuses(BOTH, twins, saying=["particles 9000 and 9001", "(1, 1, 1)"], ranks=3)
