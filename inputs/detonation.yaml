@@ -33,4 +33,5 @@ output:
   directory: out
   snapshots: {every: 12}
   images:
-    - {every: 4, fields: [pressure, fuel], scale: linear}
+    - {every: 4, fields: pressure, scale: linear, range: [0, 50]}
+    - {every: 4, fields: fuel, scale: linear}

@@ -59,7 +59,7 @@ KERNEL_SUBROUTINE double field_run(const Instruction *code, int length, FieldPoi
         } else if (operation == OP_TIME) {
             value = point.time;
         } else if (operation == OP_VARIABLE) {
-            value = point.variables[step.immediate];
+            value = point.variables[step.immediate]; // NOLINT(*NullDereference)
         } else {
             const RandomPair pair = random_pair(step.immediate, point.subject, 0);
             value = operation == OP_UNIFORM ? pair.first : random_normal(pair);

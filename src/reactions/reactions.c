@@ -267,8 +267,7 @@ static void reactions_list_state(void *self, SavedState *state) {
     Reactions *reactions = self;
     for (int column = 0; column < reactions->column_count; column++) {
         ExactSum *tally = &reactions->reactor.tallies[tally_in_column(reactions, column)];
-        saved_add(state, (Saved){SAVED_SUM, tally, .optional = true}, "reactions/%s",
-                  reactions->columns[column]);
+        saved_add(state, (Saved){SAVED_SUM, tally}, "reactions/%s", reactions->columns[column]);
     }
 }
 

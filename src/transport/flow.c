@@ -27,7 +27,7 @@ struct Flow {
     FaceVelocities faces;
     uint64_t *words;
     double rate;    // FLOW_RATE of the present velocities
-    double fastest; // the highest so far, if it is timed
+    double fastest; // the highest so far
 };
 
 static Field component(const Flow *flow, int axis) {
@@ -64,15 +64,21 @@ static uint64_t sample(Flow *flow, double time, bool steady_too) {
     device_download(words, flow->words, FLOW_WORDS, sizeof *words);
     ranks_maximum(words, FLOW_WORDS);
     flow->rate = bits_to_double(words[FLOW_RATE]);
-    flow->fastest = flow->timed ? greater(flow->fastest, flow->rate) : flow->rate;
+    flow->fastest = greater(flow->fastest, flow->rate);
     return words[FLOW_FAULT];
+}
+
+// An unsteady flow is paced by its fastest so far, so that the step does not leap when it turns
+// round.
+static double pace(const Flow *flow) {
+    return flow->timed ? flow->fastest : flow->rate;
 }
 
 double flow_prepare(Flow *flow, double time, double left, FaceVelocities *faces) {
     const World *world = flow->world;
     *faces = flow->faces;
     for (;;) {
-        const double allowed = flow->fastest;
+        const double allowed = pace(flow);
         const double length =
             left / count_substeps(world, left * allowed / MOST_COURANT, "flow.velocity");
         const uint64_t fault = flow->timed ? sample(flow, time + 0.5 * length, false) : 0;
@@ -154,17 +160,14 @@ static void flow_start(void *self) {
     }
 }
 
-// The step follows the fastest flow so far, so that it does not leap when the flow turns round.
 static StepLimit flow_review(void *self) {
     const Flow *flow = self;
-    return (StepLimit){flow->world->clock.cfl / flow->fastest, INFINITY, "the flow"};
+    return (StepLimit){flow->world->clock.cfl / pace(flow), INFINITY, "the flow"};
 }
 
 static void flow_list_state(void *self, SavedState *state) {
     Flow *flow = self;
-    if (flow->timed) {
-        saved_add(state, (Saved){SAVED_NUMBER, &flow->fastest, .optional = true}, "flow/fastest");
-    }
+    saved_add(state, (Saved){SAVED_NUMBER, &flow->fastest}, "flow/fastest");
 }
 
 static void flow_destroy(void *self) {

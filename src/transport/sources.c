@@ -126,8 +126,8 @@ void sources_start(Sources *sources) {
 
 void sources_list_state(Sources *sources, SavedState *state) {
     for (int tally = 0; tally < sources->tally_count; tally++) {
-        saved_add(state, (Saved){SAVED_SUM, &sources->tallies[tally], .optional = true},
-                  "transport/%s", sources->columns[tally]);
+        saved_add(state, (Saved){SAVED_SUM, &sources->tallies[tally]}, "transport/%s",
+                  sources->columns[tally]);
     }
 }
 

@@ -1,5 +1,6 @@
 """Reaction networks against exact solutions and SciPy, on their own and in the gas."""
 
+import itertools
 import json
 
 import numpy as np
@@ -100,19 +101,25 @@ def test_a_seed_far_below_the_other_species_grows_at_its_rate(starsilt):
 
 
 def solve(start, table, end):
-    """SciPy's answer for rows of (left side, right side, rate), with sides as lists of names."""
-    left, right = (np.array([[r[i].count(n) for n in start] for r in table]) for i in (0, 1))
-    constants = np.array([row[2] for row in table])
+    """SciPy's answer for rows of (left side, right side, rate), with up to two reactants a row."""
+    names = [*start, "one"]
+    net = np.array(
+        [[row[1].count(n) - row[0].count(n) for row in table] for n in names], dtype=float
+    )
+    first, second = np.array([[names.index(n) for n in [*row[0], "one"][:2]] for row in table]).T
+    net *= [row[2] for row in table]
+    unit = np.eye(len(names))
 
     def slopes(_, y):
-        return (constants * np.prod(y**left, axis=1)) @ (right - left)
+        return net @ (y[first] * y[second])
 
     def jacobian(_, y):
-        lowered = np.maximum(left[:, None, :] - np.eye(len(y), dtype=int), 0)
-        return (right - left).T @ (constants[:, None] * left * np.prod(y**lowered, axis=2))
+        return net @ (unit[first] * y[second, None] + unit[second] * y[first, None])
 
-    y = np.array(list(start.values()), dtype=float)
-    return solve_ivp(slopes, (0, end), y, "LSODA", jac=jacobian, rtol=1e-9, atol=1e-20).y[:, -1:]
+    y = np.array([*start.values(), 1], dtype=float)
+    return solve_ivp(
+        slopes, (0, end), y, "LSODA", jac=jacobian, rtol=1e-9, atol=1e-17 * y[:-1].max()
+    ).y[:-1, -1:]
 
 
 def equations(table):
@@ -149,12 +156,11 @@ def test_the_largest_network_is_accurate_conservative_and_blind_to_its_order(sta
     """32 molecules of two elements swap atoms in 128 reactions, with rates over 8 decades."""
     random = np.random.default_rng(6)
     atoms = {f"M{a}_{b}": (a, b) for a in range(6) for b in range(6) if 0 < a + b < 9}
-    names, table = list(atoms), []
-    while len(table) < 128:
-        sides = [list(random.choice(names, random.integers(1, 3))) for _ in range(2)]
-        left, right = (np.sum([atoms[name] for name in side], axis=0) for side in sides)
-        if (left == right).all() and sorted(sides[0]) != sorted(sides[1]):
-            table.append((*sides, 10 ** random.uniform(-2, 6)))
+    names = list(atoms)
+    sides = [*((name,) for name in names), *itertools.combinations_with_replacement(names, 2)]
+    content = {side: tuple(np.sum([atoms[name] for name in side], axis=0)) for side in sides}
+    swaps = [(a, b) for a, b in itertools.permutations(sides, 2) if content[a] == content[b]]
+    table = [(*swaps[i], 10 ** random.uniform(-2, 6)) for i in random.choice(len(swaps), 128)]
     start = {name: random.random() * (random.random() < 0.3) for name in names}
     time = {"end": 1, "dt": 0.01}
     run = starsilt(network(start, equations(table), time))
@@ -232,7 +238,7 @@ def test_a_catalytic_sphere_has_a_spheres_area(starsilt, cells, area):
         species: {{B: {{density: 0}}}}
         reactions: [{{equation: 0 -> B, rate: 1, surface: true}}]
         """)
-    assert run.history["B_total"][-1] == pytest.approx(area, rel=0.015)
+    assert run.history["B_total"][-1] == pytest.approx(area, rel=0.003)
 
 
 @pytest.mark.parametrize("units", [False, True])
@@ -334,7 +340,7 @@ def test_the_same_bits_on_any_ranks_and_across_a_restart(starsilt, carrier):
     first = starsilt(*case, "time.steps=2", "output.checkpoints={}", ranks=3)
     second = starsilt(*case, "--restart", "latest", threads=2, folder=first.folder)
     assert_same_bits(one, second, restarted=True)
-    other = starsilt(*case, backend="device" if starsilt.backend == "cpu" else "cpu", ranks=2)
+    other = starsilt(*case, backend="device" if starsilt.backend == "cpu" else "cpu")
     assert densities(other, "ABC") == pytest.approx(densities(one, "ABC"), rel=1e-6, abs=1e-12)
 
 

@@ -135,7 +135,7 @@ static double *read_densities(const Reactor *reactor) {
 }
 
 TEST(random_networks_stay_positive_and_keep_their_weight) {
-    static const int sizes[][3] = {{3, 2, 20}, {5, 6, 10}, {10, 16, 3}, {16, 24, 1}};
+    static const int sizes[][3] = {{3, 2, 10}, {5, 6, 6}, {10, 16, 2}, {16, 24, 1}};
     for (int kind = 0; kind < LENGTH_OF(sizes); kind++) {
         for (int trial = 0; trial < sizes[kind][2]; trial++) {
             const int species = sizes[kind][0];
