@@ -4,7 +4,7 @@
 #   constants.field=3        chains straighten along a field in the film
 #   constants.coupling=2     too weak for chains
 constants:
-  count: 500
+  count: 400
   cover: 0.12                   # the share of the film that the cores fill
   coupling: 8                   # D m^2 / (diameter^3 kT)
   field: 0                      # m B / kT
@@ -16,7 +16,7 @@ domain:
   cells: [24, 24, 1]
   upper: [side, side, 1]
   boundary: reflecting
-time: {end: 100}
+time: {end: 40}
 
 particles:
   cores:
@@ -25,10 +25,10 @@ particles:
     dipole: [cos(angle), sin(angle), 0]
 
 dipoles: {prefactor: coupling, external_field: [field, 0, 0]}
-contacts: {particles: cores, friction: 0, restitution: 1}
+contacts: {particles: cores, friction: 0, restitution: 1}  # so that hits take out no heat
 thermostat: {kT: 1, friction: 1}
 
 output:
   history: {every: 1}
   images:
-    - {every: 20, fields: grains}
+    - {every: 10, fields: grains}

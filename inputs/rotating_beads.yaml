@@ -1,5 +1,5 @@
 # Magnetic beads in a viscous liquid, in a field that rotates in their plane. They form rods, which
-# turn with the field until drag snaps them, and gather into spinning rafts.
+# turn with the field until drag snaps them, and fold into small rafts.
 #
 #   constants.period=200     a slower field turns longer rods
 constants:
@@ -28,4 +28,4 @@ thermostat: {kT: 0.01, friction: 1}
 output:
   history: {every: 1}
   images:
-    - {every: 20, fields: grains}
+    - {every: 12.5, fields: grains}

@@ -125,13 +125,20 @@ KERNEL_FUNCTION void prepare_impulse(const Work *work, int64_t contact) {
                                         dot_product(partner.tag.pull, partner.tag.pull)));
     const Law law = work->laws[tag.material * work->material_count + partner.tag.material];
     work->friction[contact] = law.friction;
-    work->target[contact] = target_speed(law.restitution, partner.gap, closing,
-                                         dot_product(pull, partner.normal), resting, work->dt);
+    const double drawn = dot_product(pull, partner.normal);
+    // Heat keeps a pair bouncing if its thermal speed is more than the pull adds in a step.
+    const double inverse_masses =
+        own.place.inverse_mass + (pair.b >= 0 ? work->places[pair.b].place.inverse_mass : 0);
+    const bool thermal =
+        law.restitution == 1 && work->kT * inverse_masses > 0.25 * resting * resting;
+    work->target[contact] =
+        thermal ? thermal_target_speed(partner.gap, closing, drawn, work->dt)
+                : target_speed(law.restitution, partner.gap, closing, drawn, resting, work->dt);
 
     // A pair that has just bounced must not be given its impulse a second time.
     const bool reversed = is_reversed(work, pair);
     const Load *load = NULL;
-    if (work->warm_time > 0 && closing <= resting) {
+    if (work->warm_time > 0 && closing <= resting && !thermal) {
         load =
             find_load(work, reversed ? partner.tag.id : tag.id, reversed ? tag.id : partner.tag.id);
     }

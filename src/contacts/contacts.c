@@ -56,6 +56,7 @@ static Work plan_work(const Contacts *contacts, double dt) {
     const double remembered = contacts->driven ? contacts->load_time : 0;
     work.load_time = greater(dt, remembered / MOST_SHRINKING);
     work.warm_time = lesser(dt, MOST_WARM_RATIO * remembered);
+    work.kT = input_number(input_get(input_get(world->input, "thermostat"), "kT"));
     work.gain = contacts->driven ? NULL : contacts->sums;
     work.tolerance[0] = contacts->rules.tolerance[0] * speed;
     work.tolerance[1] = contacts->rules.tolerance[1];

@@ -54,6 +54,14 @@ KERNEL_FUNCTION double target_speed(double restitution, double gap, double closi
     return lesser(-restitution * closing, -greater(gap, 0) / dt);
 }
 
+// The same for elastic grains that heat keeps bouncing. A pair that is not yet closing its gap is
+// left free, and bounces in the next step if another impact drives it together. To stop it at the
+// gap would be an inelastic hit, and those take half the heat out of a magnetic chain.
+KERNEL_FUNCTION double thermal_target_speed(double gap, double closing, double pull, double dt) {
+    const bool hits = closing < 0 && gap + closing * dt <= 0;
+    return hits ? target_speed(1, gap, closing, pull, 0, dt) : -INFINITY;
+}
+
 KERNEL_FUNCTION void apply_impulse(const double arm[3], const double impulse[3], Motion *a,
                                    Motion *b) {
     double torque[3];

@@ -100,6 +100,7 @@ typedef struct {
     double load_time;   // over which loads are averaged: dt, or more if that is suddenly short
     double warm_time;   // turns a load into a first guess at the impulse; 0 for none
     double tolerance[2];
+    double kT;      // of the thermostat, or 0
     ExactSum *gain; // GAIN_SUMS of them; NULL where something drives the grains
     double excess;  // the share of every impulse that is taken back, so that no energy is made
 

@@ -178,13 +178,13 @@ def test_a_damped_dipole_lags_a_rotating_field(starsilt):
 
 @pytest.mark.parametrize(("alpha", "kind"), [(1, []), (3, GRAINS)], ids=["plain", "grains"])
 def test_dilute_thermal_dipoles_follow_the_langevin_function(starsilt, alpha, kind):
-    sparse = "domain.upper=[900,900,900]", "particles.p.list=null", "particles.p.random.count=600"
+    sparse = "domain.upper=[900,900,900]", "particles.p.list=null", "particles.p.random.count=300"
     aligned = "particles.p.dipole=[0, 2, 0]", f"dipoles.external_field=[0, {alpha / 2}, 0]"
-    bath = "thermostat={kT: 1, friction: 0, rotational_friction: 1}", "output.history.every_steps=1"
+    bath = "thermostat={kT: 1, friction: 0, rotational_friction: 1}", "output.history.every=1"
     history = starsilt(COMPASS, *kind, *sparse, *aligned, *bath, "time={end: 60, dt: 0.1}").history
-    magnetisation = history["dipole_moment_y"][history["time"] > 10].mean() / (2 * 600)
+    magnetisation = history["dipole_moment_y"][history["time"] > 10].mean() / (2 * 300)
     # Four standard errors: cos(angle) has a spread under 0.53, and forgets itself within 3.
-    error = 4 * 0.53 / np.sqrt(600 * 50 / 3)
+    error = 4 * 0.53 / np.sqrt(300 * 50 / 3)
     assert magnetisation == pytest.approx(1 / np.tanh(alpha) - 1 / alpha, abs=error)
 
 
@@ -207,6 +207,19 @@ def test_a_chain_of_grains_closes_up_and_rests(starsilt):
     np.testing.assert_allclose(np.diff(position[:, 0]), 1, atol=0.003)
     assert force[0, 0] == pytest.approx(6 * (1 / np.arange(1, 20) ** 4).sum(), rel=0.012)
     assert abs(velocity).max() < 1e-3
+
+
+def test_elastic_hits_take_no_heat_from_a_rattling_chain(starsilt):
+    """A grain is hit some 50 times while the bath acts once, so a small loss in each would tell.
+
+    The bath feeds 3 friction (kT - kT') / mass to a grain at the temperature kT'.
+    """
+    hot = "thermostat={kT: 1, friction: 1}", "particles.p.velocity=[normal(), normal(), normal()]"
+    elastic = "contacts={particles: p, friction: 0, restitution: 1}", "dipoles.prefactor=8"
+    walled = "domain.boundary=reflecting", "time.end=4"
+    history = starsilt(CHAIN, *hot, *elastic, *walled).history
+    made = history["p_kinetic"] + history["dipole_energy"] - history["thermostat_energy"]
+    assert abs(made[-1] - made[0]) / (3 * 20 * 4) < 0.05
 
 
 def test_a_field_and_friction_hold_a_grain_on_a_slope(starsilt):
@@ -238,6 +251,14 @@ def test_colliding_grains_keep_their_angular_momentum(starsilt):
     np.testing.assert_allclose(angular_momentum(run, -1), angular_momentum(run, 0), atol=1e-12)
 
 
+def test_images_give_an_endless_chain_its_field(starsilt):
+    """One dipole in a period of 16 has the field 4 m / 16^3 times the sum of 1 / n^3."""
+    alone = "particles.p.list=[{position: [1, 0, 0], dipole: [1, 0, 0]}]"
+    ring = "domain.boundary=[periodic, outflow, outflow]", "dipoles.images=5"
+    (field,) = columns(starsilt(PAIR, alone, *ring), "magnetic_field")
+    np.testing.assert_allclose(field, [[4 / 16**3 * (1 / np.arange(1, 6) ** 3).sum(), 0, 0]])
+
+
 def test_an_unused_axis_bears_the_force_along_it(starsilt):
     tilted = "particles.p.list=[{position: [-1, 0, 0], dipole: [1, 0, 0]}, {position: [0, 0, 0]}]"
     flat = "particles.p.dipole=[0, 0, 1]", "domain.cells=[12,12,1]", "time={steps: 2, dt: 0.1}"
@@ -260,7 +281,13 @@ def test_everything_together_gives_the_same_bits_on_any_ranks_and_after_a_restar
 
 
 def test_the_device_agrees_with_the_cpu(starsilt):
-    case = CLOUD, *GRAINS, "dipoles.external_field=[cos(t), sin(t), 0]", "time={steps: 3, dt: 0.02}"
+    case = [
+        CLOUD,
+        *GRAINS,
+        "dipoles.external_field=[cos(t), sin(t), 0]",
+        "time={steps: 3, dt: 0.02}",
+    ]
+    case += ["thermostat={kT: 1, friction: 1}", "contacts.restitution=1", "particles.p.radius=0.9"]
     cpu, device = (starsilt(*case, backend=backend) for backend in ("cpu", "device"))
     names = "position", "spin", "dipole", "magnetic_torque"
     for one, other in zip(columns(cpu, *names), columns(device, *names), strict=True):

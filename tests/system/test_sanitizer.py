@@ -55,6 +55,12 @@ CASES = {
         "particles.stars.plummer.count=300",
         "particles.field.random.count=100",
     ],
+    "dipoles": [
+        INPUTS / "ferrofluid.yaml",
+        "dipoles.external_field=[t, 0, 0]",
+        "time={steps: 3, max_dt: 0.01}",
+        "output={}",
+    ],
     "mending": [ROUGH, "gas.floors.pressure=100"],
     "catalysis": [BUSY, *CARRIERS["flow"], "time.steps=1"],
     "burning": [
