@@ -22,7 +22,7 @@ MIXED = """
         random: {count: 700}
         mass: "10^(30*uniform())"
         velocity: [normal(), normal(), normal()]
-        radius: uniform()
+        radius: uniform()/1000
         spin: [normal(), 0, normal()]
     output:
       history:
@@ -34,8 +34,8 @@ MIXED = """
           even: {of: dust, value: 1, where: "mod(id, 2) == 0"}
           spoilt: {of: dust, value: 1, where: sqrt(x)}
       images:
-        - {fields: [density, particles], kind: projection, axis: z, data: true}
-        - {fields: pressure, axis: x, at: 0.3, data: true}
+        - {fields: [density, particles], kind: projection, axis: z, data: true, particles: false}
+        - {fields: pressure, axis: x, at: 0.3, data: true, particles: false}
 """
 
 
