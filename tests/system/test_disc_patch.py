@@ -1,4 +1,4 @@
-"""The patch of galactic disc: self-gravity, cooling, star formation, winds and supernovae at once."""
+"""The patch of disc: self-gravity, cooling, star formation, winds and supernovae at once."""
 
 import numpy as np
 import pytest
