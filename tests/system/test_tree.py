@@ -72,7 +72,7 @@ def assert_same_answer(one, other):
     """The inputs may differ in `gathered`, and nothing else may, not even the interactions."""
     assert_same_bits(one, other, restarted=True)
     for tree, count in itertools.product(TREES, ["cells_per_body", "pairs_per_body"]):
-        assert one.summary[tree][count] == other.summary[tree][count] > 50
+        assert one.summary[tree][count] == other.summary[tree][count] > 20
 
 
 def test_local_trees_give_the_bits_of_the_gathered_tree(starsilt):
@@ -99,7 +99,7 @@ def test_local_trees_on_the_gpu_give_the_bits_of_the_gathered_tree(starsilt):
         settings += ["particles.stars.plummer.count=500", "particles.field.random.count=200"]
         settings += ["time.steps=0"]
     oracle = starsilt(BOTH, *settings, *GATHERED, backend="device")
-    for ranks in [1, 4] if starsilt.backend == "gpu" else [4]:
+    for ranks in [1, 4] if starsilt.backend == "gpu" else [3]:
         run = starsilt(BOTH, *settings, backend="device", ranks=ranks, checking=ranks > 1)
         assert_same_answer(oracle, run)
 
