@@ -156,7 +156,7 @@ def test_ranks_and_restarts_change_no_bit_with_feedback_and_the_tree(starsilt):
     assert 0 < history["supernovae"][-1] <= history["formed_count"][-2]
     assert np.all(np.linalg.norm(stars(alone, "acceleration"), axis=1) > 0)
     assert_budgets_close(alone)
-    first = starsilt(CLOUD, *busy, "time.steps=3", "output.checkpoints={}", ranks=8, checking=True)
+    first = starsilt(CLOUD, *busy, "time.steps=3", "output.checkpoints={}", ranks=4, checking=True)
     second = starsilt(CLOUD, *busy, "--restart", "latest", ranks=3, folder=first.folder)
     assert_same_bits(alone, second, restarted=True)
 
