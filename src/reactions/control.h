@@ -28,6 +28,11 @@ typedef struct {
     bool admissible; // finite, and nothing is negative
 } Trial;
 
+KERNEL_FUNCTION Trial failed_trial(void) {
+    const Trial trial = {INFINITY, 0, false};
+    return trial;
+}
+
 KERNEL_FUNCTION bool is_species(const Network *network, int variable) {
     return variable != THERMAL || !network->thermal;
 }

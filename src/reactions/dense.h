@@ -67,6 +67,20 @@ KERNEL_FUNCTION void add_row(const Network *network, Shape shape, int row, const
     }
 }
 
+KERNEL_FUNCTION bool any_overdraws(const Network *network, Shape shape, const double *extents,
+                                   const double *y) {
+    bool overdrawn = false;
+    UNROLL
+    for (int r = 0; r < shape.reactions; r++) {
+        UNROLL
+        for (int v = 0; v < shape.variables; v++) {
+            overdrawn |= has_reaction(network, r) &&
+                         overdraws(network->dense_terms[r][v].change * extents[r], y[v]);
+        }
+    }
+    return overdrawn;
+}
+
 KERNEL_FUNCTION Trial dense_trial(const Network *network, const Setting *setting, Shape shape,
                                   const double *y, double h, double total, double *next) {
     double stages[EXPLICIT_STAGES * DENSE_REACTIONS] = {0};
@@ -86,13 +100,17 @@ KERNEL_FUNCTION Trial dense_trial(const Network *network, const Setting *setting
             }
         }
     }
+    if (has_reaction(network, 1) && any_overdraws(network, shape, stages, y)) {
+        return failed_trial();
+    }
     double errors[DENSE_VARIABLES];
     double third[DENSE_VARIABLES];
-    add_row(network, shape, FIFTH, stages, y, next);
+    add_row(network, shape, FIFTH, stages, NULL, next);
     add_row(network, shape, FOURTH, stages, NULL, errors);
     add_row(network, shape, THIRD, stages, NULL, third);
     UNROLL
     for (int v = 0; v < shape.variables; v++) {
+        next[v] += y[v];
         errors[v] = explicit_error(errors[v], third[v]);
     }
     return judge(network, shape.variables, setting->start, next, errors, total);

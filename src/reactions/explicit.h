@@ -44,7 +44,9 @@ KERNEL_SUBROUTINE Trial explicit_trial(const Network *network, const Setting *se
                                        const double *y, double h, double total, double *next,
                                        double *stages) {
     const int n = network->variable_count;
-    sparse_changes(network, setting, y, h, stages, NULL);
+    if (sparse_changes(network, setting, y, h, stages, NULL)) {
+        return failed_trial();
+    }
     UNROLL
     for (int row = 1; row <= FIFTH; row++) {
         for (int v = 0; v < n; v++) {

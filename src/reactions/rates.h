@@ -67,9 +67,16 @@ KERNEL_FUNCTION double times_factors(const Term *terms, int count, int left_out,
     return scale;
 }
 
-// dy/dt times h. Where there is room in `lost`, the sums are compensated: fast reactions
-// near their balance would otherwise drown the slow ones in rounding.
-KERNEL_SUBROUTINE void sparse_changes(const Network *network, const Setting *setting,
+// Whether a reaction takes many times what there is of a variable. No explicit step is stable then,
+// but one that starts at an exact balance would not show it, and would lose the state in rounding.
+KERNEL_FUNCTION bool overdraws(double change, double amount) {
+    return change < -8 * amount;
+}
+
+// dy/dt times h. Returns whether any reaction overdraws. Where there is room in `lost`, the sums
+// are compensated: fast reactions near their balance would otherwise drown the slow ones in
+// rounding.
+KERNEL_SUBROUTINE bool sparse_changes(const Network *network, const Setting *setting,
                                       const double *y, double h, double *changes, double *lost) {
     for (int v = 0; v < network->variable_count; v++) {
         changes[v] = 0;
@@ -77,6 +84,7 @@ KERNEL_SUBROUTINE void sparse_changes(const Network *network, const Setting *set
             lost[v] = 0;
         }
     }
+    bool overdrawn = false;
     for (int r = 0; r < network->reaction_count; r++) {
         const Reaction *reaction = &network->reactions[r];
         const Term *terms = network->terms + reaction->first_term;
@@ -89,6 +97,7 @@ KERNEL_SUBROUTINE void sparse_changes(const Network *network, const Setting *set
         for (int t = 0; t < reaction->term_count; t++) {
             const int v = terms[t].variable;
             const double change = term_change(&terms[t], setting) * extent;
+            overdrawn |= overdraws(change, y[v]);
             if (lost) {
                 lost[v] += add_and_return_error(&changes[v], change);
             } else {
@@ -99,6 +108,7 @@ KERNEL_SUBROUTINE void sparse_changes(const Network *network, const Setting *set
     for (int v = 0; lost && v < network->variable_count; v++) {
         changes[v] += lost[v];
     }
+    return overdrawn;
 }
 
 // Sets matrix[i * n + j] to d(dy_i/dt)/dy_j. Returns the sum of the diagonal's magnitudes, which

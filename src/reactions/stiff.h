@@ -109,7 +109,7 @@ KERNEL_FUNCTION Trial stiff_trial(const Network *network, const Setting *setting
     // Below this the matrix's rounding does the invariants no more harm than any sum's.
     const double mild = 30;
     const int n = network->variable_count;
-    Trial trial = {INFINITY, 0, false};
+    Trial trial = failed_trial();
     if (factorise(work->matrix, n, h, work->y, 100 * USUAL_FLOOR * total)) {
         stiff_stages(network, setting, work->matrix, work->y, h, work->next, work->spare,
                      work->stages);

@@ -73,6 +73,22 @@ def test_reversible_reactions_relax_at_the_sum_of_their_rates(starsilt):
     assert found[2:].sum() == pytest.approx(1, rel=1e-14, abs=0)
 
 
+@pytest.mark.parametrize(("leak", "idle"), [(0, 0), (1e-4, 4)])
+def test_a_fast_pair_that_starts_in_exact_balance_loses_nothing(starsilt, leak, idle):
+    """Its two rates cancel, so an explicit step sees no error. More reactions change the kernel."""
+    reactions = [
+        {"equation": "A <-> B", "rate": [1e17, 1e17]},
+        {"equation": "A -> C", "rate": leak},
+    ]
+    reactions += [{"equation": "D -> C", "rate": 1}] * idle
+    start = {"A": "x", "B": "x", "C": 0, "D": 0}
+    run = starsilt(network(start, reactions, {"end": 2, "dt": 1}, 4))
+    first, found = densities(run, "A", 0)[0], densities(run, "ABC")
+    left = first * np.exp(-leak)
+    assert_accurate(found, np.array([left, left, 2 * (first - left)]))
+    assert found.sum(axis=0) == pytest.approx(2 * first, rel=1e-13, abs=0)
+
+
 def test_species_of_low_order_run_out_and_stay_at_zero(starsilt):
     """k dt = 1.5 is where a bare Euler step makes a negative density, and then NaN."""
     reactions = [
