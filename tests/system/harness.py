@@ -22,6 +22,8 @@ MPI_SETTINGS = {
     "OMPI_MCA_pml": "ob1",
     "OMPI_MCA_btl": "self,vader",
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
+    "OMPI_MCA_ess_singleton_isolated": "1",
+    "HWLOC_PLUGINS_PATH": "",
     "OMP_WAIT_POLICY": "passive",
 }
 
@@ -103,12 +105,14 @@ class Launcher:
         wrapper=(),
         folder=None,
         environment=None,
+        mpirun=True,
     ):
         """Starts `source`, a Path or the text of an input file, and returns mpirun's process.
 
         `backend` is "cpu", "gpu" or "device", which is the GPU when that is under test and its
         emulator otherwise. Each rank runs under the command `wrapper`. Without a `folder` to run
-        in, it gets a new one, which is the process's `folder`.
+        in, it gets a new one, which is the process's `folder`. One rank can do without `mpirun`,
+        and then starts in a third of the time.
         """
         folder = folder or next(self.folders)
         folder.mkdir(exist_ok=True)
@@ -118,7 +122,8 @@ class Launcher:
         backend = backend or self.backend
         emulated = backend == "device" and self.backend == "cpu"
         program = self.programs / ("starsilt-emulated" if emulated else "starsilt")
-        command = ["mpirun", "-n", str(ranks), *wrapper, program, source, *arguments]
+        launcher = ["mpirun", "-n", str(ranks), *wrapper] if mpirun or ranks > 1 or wrapper else []
+        command = [*launcher, program, source, *arguments]
         command += ["--backend", "cpu" if backend == "cpu" else "gpu"]
         settings = {"OMP_NUM_THREADS": str(threads), "STARSILT_CHECKING": str(int(checking))}
         # Two mpiruns that share a scratch folder race to make and remove it.
@@ -137,7 +142,7 @@ class Launcher:
 
     def __call__(self, source, *arguments, status=0, **options):
         """Runs to the end, as `start` describes, and asserts the exit status."""
-        return finish(self.start(source, *arguments, **options), status)
+        return finish(self.start(source, *arguments, mpirun=False, **options), status)
 
     def refuses(self, source, *arguments, saying, status=2, **options):
         """Asserts that the run ends with one message, which holds every phrase in `saying`."""
