@@ -2,19 +2,20 @@
 // worked out once. A block marches a patch of columns up z, a thread to a column. Neighbours in z
 // stay in registers, x faces pass by warp shuffles, and y faces through shared memory. The patch's
 // outermost threads only predict, for their neighbours' sake.
+#include "gpu/gas_heat.cuh"
 #include "gpu/gas_riders.cuh"
 #include "gpu/launch.cuh"
 
 #include <cuda_pipeline.h>
 
 extern "C" {
-#include "gas/step.h"
+#include "gas/parabolas.h"
+#include "gas/plain_kernels.h"
 }
 
 namespace {
 
 static_assert(SWEEP_COLUMNS == WARP - 2, "a warp is a row, with a ghost at each end");
-constexpr int PITCH = WARP + 2;
 
 struct Sweep {
     GasStep step;
@@ -30,24 +31,31 @@ enum Feature {
     WITH_SPECIES = 2,
     WITH_WALLS = 4,
     WITH_ALL = 7,
-    ONE_SPECIES = 8 // which then stays in registers
+    ONE_SPECIES = 8, // which then stays in registers
+    WITH_DUAL_ENERGY = 16,
+    PARABOLIC = 32
 };
 
 // With species, a plane holds the reciprocal of the density after the primitive variables.
 constexpr int VOLUME = GAS_VARIABLES;
 
-template <int ROWS, bool RIDERS> struct Shared {
+template <int ROWS, int FEATURES> struct Shared {
+    static constexpr bool RIDERS = FEATURES & WITH_SPECIES;
+    static constexpr int DEPTH = FEATURES & PARABOLIC ? 2 : 1; // how far a prediction looks
+    static constexpr int RING = 2 * DEPTH + 1;
+    static constexpr int PITCH = WARP + 2 * DEPTH;
     static_assert(2 * ROWS <= WARP, "one warp brings both sides");
     static constexpr int THREADS = WARP * ROWS;
-    static constexpr int PLANE = PITCH * (ROWS + 2);
+    static constexpr int PLANE = PITCH * (ROWS + 2 * DEPTH);
     // A ring of planes, which arrive as conserved variables and are turned primitive in place.
-    double planes[3][(GAS_VARIABLES + RIDERS) * PLANE];
+    double planes[RING][(GAS_VARIABLES + RIDERS) * PLANE];
     // A thread's upper y state, which the thread above replaces by the flux between them.
     double y_face[GAS_VARIABLES * THREADS];
     // These two are private to a thread, and only spare its registers.
     double in_plane[GAS_VARIABLES * THREADS];
     double tallies[CELL_TALLIES * THREADS];
     RiderShared<RIDERS ? THREADS : 1> riders;
+    HeatShared<FEATURES & WITH_DUAL_ENERGY ? THREADS : 1> heat;
 };
 
 // A column of cells that a thread brings into the planes.
@@ -64,11 +72,12 @@ __device__ __forceinline__ int clamp_to_layout(const Layout &layout, int axis, i
 
 // Clamping keeps a patch that overhangs inside the field, and makes a cell its own neighbour on an
 // unused axis.
+template <int DEPTH>
 __device__ __forceinline__ Feed feed_at(const Layout &layout, const int corner[2], int lane,
                                         int row) {
     const int cell[3] = {clamp_to_layout(layout, 0, corner[0] + lane),
                          clamp_to_layout(layout, 1, corner[1] + row), layout.box.lower[2]};
-    return {(row + 1) * PITCH + lane + 1, layout_index(&layout, cell)};
+    return {(row + DEPTH) * (WARP + 2 * DEPTH) + lane + DEPTH, layout_index(&layout, cell)};
 }
 
 // The rows below and above the patch are brought by its two ghost rows, which have time to spare,
@@ -77,10 +86,28 @@ template <int ROWS>
 __device__ __forceinline__ Feed rim_feed(const Layout &layout, const int corner[2], int lane,
                                          int row) {
     if (row == 0 || row == ROWS - 1) {
-        return feed_at(layout, corner, lane, row == 0 ? -1 : ROWS);
+        return feed_at<1>(layout, corner, lane, row == 0 ? -1 : ROWS);
     }
     if (row == 1 && lane < 2 * ROWS) {
-        return feed_at(layout, corner, lane % 2 ? WARP : -1, lane / 2);
+        return feed_at<1>(layout, corner, lane % 2 ? WARP : -1, lane / 2);
+    }
+    return {-1, 0};
+}
+
+// A rim two cells deep is dealt out in order: four whole rows, then the sides.
+template <int ROWS>
+__device__ __forceinline__ Feed deep_rim_feed(const Layout &layout, const int corner[2],
+                                              int thread) {
+    constexpr int PITCH = WARP + 4;
+    static_assert(4 * (PITCH + ROWS) <= WARP * ROWS, "a thread brings one cell of the rim");
+    if (thread < 4 * PITCH) {
+        const int row = thread / PITCH;
+        return feed_at<2>(layout, corner, thread % PITCH - 2, row < 2 ? row - 2 : ROWS + row - 2);
+    }
+    const int side = thread - 4 * PITCH;
+    if (side < 4 * ROWS) {
+        const int lane = side % 4;
+        return feed_at<2>(layout, corner, lane < 2 ? lane - 2 : WARP + lane - 2, side / 4);
     }
     return {-1, 0};
 }
@@ -111,6 +138,47 @@ __device__ __forceinline__ GasVector convert(double *plane, int slot, const GasL
     return primitive;
 }
 
+// `around` holds the neighbours in z already.
+template <typename Memory, bool WALLED>
+__device__ __forceinline__ Profile line_at(const GasStep &step, const double *here, int slot,
+                                           Neighbours around) {
+    around.below[0] = gas_load(here, Memory::PLANE, slot - 1);
+    around.above[0] = gas_load(here, Memory::PLANE, slot + 1);
+    around.below[1] = gas_load(here, Memory::PLANE, slot - Memory::PITCH);
+    around.above[1] = gas_load(here, Memory::PLANE, slot + Memory::PITCH);
+    const GasVector centre = gas_load(here, Memory::PLANE, slot);
+    return predict(centre, WALLED ? mirror_walls(centre, around) : around, step.courant,
+                   &step.old.law);
+}
+
+template <typename Memory, bool WALLED>
+__device__ __forceinline__ Parabolas parabolas_at(const GasStep &step, double *const ring[5],
+                                                  int slot) {
+    Stencil stencil;
+    stencil.cell = gas_load(ring[2], Memory::PLANE, slot);
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        UNROLL
+        for (int place = 0; place < STENCIL_PLACES; place++) {
+            const int up = stencil_step(axis, place, 2);
+            const int at =
+                slot + stencil_step(axis, place, 0) + stencil_step(axis, place, 1) * Memory::PITCH;
+            stencil.at[axis][place] = gas_load(ring[2 + up], Memory::PLANE, at);
+        }
+    }
+    Parabolas parabolas;
+    const bool hold = predict_parabolas(&stencil, step.courant, &step.old.law, WALLED, &parabolas);
+    // Makes the rare case load its cells again, which would else be kept in registers for it.
+    __syncwarp();
+    if (!hold) {
+        Neighbours around;
+        around.below[2] = gas_load(ring[1], Memory::PLANE, slot);
+        around.above[2] = gas_load(ring[3], Memory::PLANE, slot);
+        parabolas = straight(line_at<Memory, WALLED>(step, ring[2], slot, around));
+    }
+    return parabolas;
+}
+
 template <bool WALLED>
 __device__ __forceinline__ GasVector flux_between(GasVector below, GasVector above, int axis,
                                                   const GasLaw *law) {
@@ -120,13 +188,17 @@ __device__ __forceinline__ GasVector flux_between(GasVector below, GasVector abo
 
 // Takes a cell from its fluxes to memory, and returns its signal rate. A solid cell is never
 // physical, and stays empty in both buffers.
-template <bool SOURCES, bool WALLED, int THREADS>
+template <bool SOURCES, bool WALLED, bool DUAL, int THREADS>
 __device__ __forceinline__ double finish(const GasStep &step, const int cell[3], int64_t index,
                                          GasVector old, GasVector state, double *tallies,
-                                         double *floored) {
+                                         double *floored, HeatFlux heat, double *dual_tally) {
     Outcome outcome = SOURCES && step.pulled
                           ? outcome_with_pull(old, state, pull_at(&step.pull, cell), step.dt)
                           : outcome_of(state);
+    if (DUAL && step.dual_energy > 0) {
+        outcome = with_dual_energy(&step, old, outcome, heat);
+        *dual_tally += outcome.dual;
+    }
     if (!outcome_is_physical(outcome)) {
         if (!WALLED || !gas_is_solid(old.q[DENSITY])) {
             mark_cell(&step, index, 1);
@@ -147,10 +219,15 @@ __device__ __forceinline__ double finish(const GasStep &step, const int cell[3],
     return signal_rate(outcome.state, outcome.thermal, &step.old.law);
 }
 
-template <int THREADS>
-__device__ __forceinline__ void flush_tallies(const GasStep &step, double *tallies) {
+template <bool SOURCES, bool DUAL, int THREADS>
+__device__ __forceinline__ void flush_tallies(const GasStep &step, double *tallies,
+                                              double *dual_tally) {
+    if (DUAL) {
+        exact_sum_add(&step.tallies[TALLY_DUAL_ENERGY], *dual_tally);
+        *dual_tally = 0;
+    }
 #pragma unroll 1
-    for (int tally = 0; tally < CELL_TALLIES; tally++) {
+    for (int tally = 0; SOURCES && tally < CELL_TALLIES; tally++) {
         exact_sum_add(&step.tallies[tally], tallies[tally * THREADS]);
         tallies[tally * THREADS] = 0;
     }
@@ -162,7 +239,12 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
     constexpr bool RIDERS = FEATURES & WITH_SPECIES;
     constexpr bool WALLED = FEATURES & WITH_WALLS;
     const int species = FEATURES & ONE_SPECIES ? 1 : sweep.step.old.species;
-    using Memory = Shared<ROWS, RIDERS>;
+    constexpr bool DUAL = FEATURES & WITH_DUAL_ENERGY;
+    constexpr bool CURVED = FEATURES & PARABOLIC;
+    using Memory = Shared<ROWS, FEATURES>;
+    constexpr int DEPTH = Memory::DEPTH;
+    constexpr int TOP = Memory::RING - 1;
+    constexpr int PITCH = Memory::PITCH;
     constexpr int THREADS = Memory::THREADS;
     constexpr int PLANE = Memory::PLANE;
     Memory &shared = *reinterpret_cast<Memory *>(block_memory);
@@ -187,22 +269,34 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
     const bool own_lane = lane > 0 && lane < WARP - 1 && i < box.upper[0];
     const bool own_column = own_row && own_lane;
 
-    const Feed own = feed_at(layout, corner, lane, row);
-    const Feed rim = rim_feed<ROWS>(layout, corner, lane, row);
-    double *below = shared.planes[0];
-    double *here = shared.planes[1];
-    double *above = shared.planes[2];
-    fetch<PLANE>(below, step.old, own, first - 2);
-    fetch<PLANE>(here, step.old, own, first - 1);
-    fetch<PLANE>(here, step.old, rim, first - 1);
-    fetch<PLANE>(above, step.old, own, first);
-    fetch<PLANE>(above, step.old, rim, first);
+    const Feed own = feed_at<DEPTH>(layout, corner, lane, row);
+    Feed rim;
+    if constexpr (CURVED) {
+        rim = deep_rim_feed<ROWS>(layout, corner, thread);
+    } else {
+        rim = rim_feed<ROWS>(layout, corner, lane, row);
+    }
+    // From the lowest plane up. Of the lowest and the highest a thread reads only its own cell.
+    double *ring[Memory::RING];
+    UNROLL
+    for (int level = 0; level <= TOP; level++) {
+        ring[level] = shared.planes[level];
+        fetch<PLANE>(ring[level], step.old, own, first - 1 - DEPTH + level);
+        if (level > 0) {
+            fetch<PLANE>(ring[level], step.old, rim, first - 1 - DEPTH + level);
+        }
+    }
     __pipeline_commit();
     __pipeline_wait_prior(0);
-    convert<PLANE, RIDERS>(below, own.slot, law);
-    convert<PLANE, RIDERS>(here, own.slot, law);
-    if (rim.slot >= 0) {
-        convert<PLANE, RIDERS>(here, rim.slot, law);
+    UNROLL
+    for (int level = 0; level < TOP; level++) {
+        convert<PLANE, RIDERS>(ring[level], own.slot, law);
+        if (level > 0 && rim.slot >= 0) {
+            convert<PLANE, RIDERS>(ring[level], rim.slot, law);
+        }
+    }
+    if (DUAL) {
+        shared.heat.tally[thread] = 0;
     }
     for (int tally = 0; FULL && tally < CELL_TALLIES; tally++) {
         shared.tallies[tally * THREADS + thread] = 0;
@@ -224,47 +318,61 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
         const bool own_plane = k >= first && k < end;
         __pipeline_wait_prior(0);
         if (rim.slot >= 0) {
-            convert<PLANE, RIDERS>(above, rim.slot, law);
+            convert<PLANE, RIDERS>(ring[TOP], rim.slot, law);
         }
-        Neighbours around;
-        around.above[2] = convert<PLANE, RIDERS>(above, own.slot, law);
-        around.below[2] = gas_load(below, PLANE, own.slot);
+        Neighbours ends;
+        ends.above[2] = convert<PLANE, RIDERS>(ring[TOP], own.slot, law);
+        ends.below[2] = gas_load(ring[0], PLANE, own.slot);
         // Other threads last read the lowest plane before the barriers of the turn before.
-        if (k < end) {
-            fetch<PLANE>(below, step.old, own, k + 2);
-            fetch<PLANE>(below, step.old, rim, k + 2);
-            __pipeline_commit();
+        const auto fetch_next = [&] {
+            if (k < end) {
+                fetch<PLANE>(ring[0], step.old, own, k + DEPTH + 1);
+                fetch<PLANE>(ring[0], step.old, rim, k + DEPTH + 1);
+                __pipeline_commit();
+            }
+        };
+        // Parabolas have no registers in which to keep its cell meanwhile.
+        if (!CURVED || !predicts) {
+            fetch_next();
         }
+        const double *here = ring[DEPTH];
 
         GasVector lower_y = {};
         GasVector change_x = {};
         double mass_x = 0;
         if (predicts) {
-            around.below[0] = gas_load(here, PLANE, own.slot - 1);
-            around.above[0] = gas_load(here, PLANE, own.slot + 1);
-            around.below[1] = gas_load(here, PLANE, own.slot - PITCH);
-            around.above[1] = gas_load(here, PLANE, own.slot + PITCH);
-            const GasVector centre = gas_load(here, PLANE, own.slot);
-            Profile profile =
-                predict(centre, WALLED ? mirror_walls(centre, around) : around, step.courant, law);
+            Parabolas shape;
+            if constexpr (CURVED) {
+                shape = parabolas_at<Memory, WALLED>(step, ring, own.slot);
+                fetch_next();
+            } else {
+                shape.profile = line_at<Memory, WALLED>(step, here, own.slot, ends);
+            }
+            const auto face = [&](int axis, double side) {
+                return CURVED ? parabola_face(&shape, axis, side)
+                              : face_state(shape.profile, axis, side);
+            };
             if (FULL && step.pulled) {
                 const int cell[3] = {clamp_to_layout(layout, 0, i), clamp_to_layout(layout, 1, j),
                                      clamp_to_layout(layout, 2, k)};
-                profile = accelerate(profile, pull_at(&step.pull, cell), 0.5 * step.dt);
+                shape.profile = accelerate(shape.profile, pull_at(&step.pull, cell), 0.5 * step.dt);
             }
-            gas_store(shared.y_face, THREADS, thread, face_state(profile, 1, 1));
-            lower_y = face_state(profile, 1, -1);
+            gas_store(shared.y_face, THREADS, thread, face(1, 1));
+            lower_y = face(1, -1);
 
             if (own_row && own_plane) {
-                GasVector neighbour = face_state(profile, 0, 1);
+                GasVector neighbour = face(0, 1);
                 UNROLL
                 for (double &value : neighbour.q) {
                     value = __shfl_up_sync(WHOLE_WARP, value, 1);
                 }
-                GasVector flux =
-                    flux_between<WALLED>(neighbour, face_state(profile, 0, -1), 0, law);
+                const GasVector lower_x = face(0, -1);
+                GasVector flux = flux_between<WALLED>(neighbour, lower_x, 0, law);
                 flux = FULL ? cross(&step, flux, 0, i, lane > 0 && i <= box.upper[0]) : flux;
                 mass_x = flux.q[DENSITY];
+                if (DUAL) {
+                    heat_take_x(shared.heat, thread, heat_flux(mass_x, neighbour, lower_x, WALLED));
+                }
                 UNROLL
                 for (int v = 0; v < GAS_VARIABLES; v++) {
                     change_x.q[v] = __shfl_down_sync(WHOLE_WARP, flux.q[v], 1) - flux.q[v];
@@ -272,13 +380,18 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
             }
 
             if (own_row) {
-                const GasVector lower_z = face_state(profile, 2, -1);
+                const GasVector lower_z = face(2, -1);
                 const GasVector beneath = k < first ? lower_z : upper_z;
-                upper_z = face_state(profile, 2, 1);
+                upper_z = face(2, 1);
                 const int64_t index = plane_offset(layout, k - 1) + own.index;
                 const GasVector old = gas_load(step.old.values, layout.size, index);
                 GasVector flux = flux_between<WALLED>(beneath, lower_z, 2, law);
                 flux = FULL ? cross(&step, flux, 2, k, own_column && k >= first) : flux;
+                HeatFlux heat = {};
+                if (DUAL) {
+                    heat = heat_take_z(shared.heat, thread, step.courant,
+                                       heat_flux(flux.q[DENSITY], beneath, lower_z, WALLED));
+                }
                 if (own_column && k > first) {
                     GasVector state = gas_load(shared.in_plane, THREADS, thread);
                     UNROLL
@@ -288,15 +401,16 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
                     }
                     const int cell[3] = {i, j, k - 1};
                     double *tallies = &shared.tallies[thread];
+                    double *dual_tally = &shared.heat.tally[DUAL ? thread : 0];
                     double floored = 0;
-                    fastest =
-                        greater(fastest, finish<FULL, WALLED, THREADS>(step, cell, index, old,
-                                                                       state, tallies, &floored));
+                    fastest = greater(fastest, finish<FULL, WALLED, DUAL, THREADS>(
+                                                   step, cell, index, old, state, tallies, &floored,
+                                                   heat, dual_tally));
                     if (FULL && RIDERS && step.limits.density > 0) {
                         shared.riders.floored[thread] = floored;
                     }
-                    if (FULL && (k == tile_end || k == end)) {
-                        flush_tallies<THREADS>(step, tallies);
+                    if ((FULL || DUAL) && (k == tile_end || k == end)) {
+                        flush_tallies<FULL, DUAL, THREADS>(step, tallies, dual_tally);
                         tile_end += step.grid.tile[2];
                     }
                 }
@@ -320,8 +434,8 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
             if constexpr (RIDERS) {
                 const int slot = VOLUME * PLANE + own.slot;
                 const Star volume = {here[slot],
-                                     {here[slot - 1], here[slot - PITCH], below[slot]},
-                                     {here[slot + 1], here[slot + PITCH], above[slot]}};
+                                     {here[slot - 1], here[slot - PITCH], ring[DEPTH - 1][slot]},
+                                     {here[slot + 1], here[slot + PITCH], ring[DEPTH + 1][slot]}};
                 double travel[3];
                 UNROLL
                 for (int axis = 0; axis < 3; axis++) {
@@ -340,11 +454,16 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
 
         __syncthreads();
         GasVector flux_y = {};
+        HeatFlux heat_y = {};
         if (predicts && own_plane && row > 0) {
-            flux_y = flux_between<WALLED>(gas_load(shared.y_face, THREADS, thread - WARP), lower_y,
-                                          1, law);
+            const GasVector neighbour = gas_load(shared.y_face, THREADS, thread - WARP);
+            flux_y = flux_between<WALLED>(neighbour, lower_y, 1, law);
             flux_y = FULL ? cross(&step, flux_y, 1, j, own_lane) : flux_y;
             gas_store(shared.y_face, THREADS, thread - WARP, flux_y);
+            if (DUAL) {
+                heat_y = heat_flux(flux_y.q[DENSITY], neighbour, lower_y, WALLED);
+                heat_store(shared.heat.upper_y, THREADS, thread - WARP, heat_y);
+            }
         }
         if (rides) {
             begin_species(0);
@@ -359,6 +478,9 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
                 loss.q[v] = loss_in_plane(step.courant, change_x.q[v], loss.q[v] - flux_y.q[v]);
             }
             gas_store(shared.in_plane, THREADS, thread, loss);
+            if (DUAL) {
+                heat_take_y(shared.heat, thread, step.courant, heat_y);
+            }
         }
         if constexpr (RIDERS) {
             turn.mass[1] = flux_y.q[DENSITY];
@@ -373,10 +495,12 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
                                 upper_mass_y);
             }
         }
-        double *const spent = below;
-        below = here;
-        here = above;
-        above = spent;
+        double *const spent = ring[0];
+        UNROLL
+        for (int level = 0; level < TOP; level++) {
+            ring[level] = ring[level + 1];
+        }
+        ring[TOP] = spent;
     }
     atomic_raise_magnitude(step.old.fastest, fastest);
 }
@@ -399,7 +523,7 @@ int choose_planes(int64_t patches, int depth, int tile, int resident) {
 
 template <int ROWS, int FEATURES> bool launch_sweep(const GasStep *step, Box box) {
     const auto kernel = gas_sweep<ROWS, FEATURES>;
-    const size_t shared_bytes = sizeof(Shared<ROWS, (FEATURES & WITH_SPECIES) != 0>);
+    const size_t shared_bytes = sizeof(Shared<ROWS, FEATURES>);
     if (shared_bytes > gpu_properties().sharedMemPerBlockOptin) {
         return false;
     }
@@ -416,11 +540,30 @@ template <int ROWS, int FEATURES> bool launch_sweep(const GasStep *step, Box box
     return true;
 }
 
-bool launch_wide(const GasStep *step, Box box) {
-    constexpr int ROWS = SWEEP_ROWS + 2;
+bool needs_sources(const GasStep *step) {
     bool full = has_sources(step);
     for (const auto &faces : step->open_face) {
         full = full || faces[0] != INT32_MIN || faces[1] != INT32_MIN;
+    }
+    return full;
+}
+
+bool has_walls_or_species(const GasStep *step) {
+    return step->old.walled || step->old.species > 0;
+}
+
+bool launch_wide(const GasStep *step, Box box) {
+    constexpr int ROWS = SWEEP_ROWS + 2;
+    const bool full = needs_sources(step);
+    if (step->dual_energy > 0) {
+        if (step->old.walled) {
+            return launch_sweep<ROWS, WITH_ALL | WITH_DUAL_ENERGY>(step, box);
+        }
+        if (step->old.species > 0) {
+            return launch_sweep<ROWS, WITH_SOURCES | WITH_SPECIES | WITH_DUAL_ENERGY>(step, box);
+        }
+        return full ? launch_sweep<ROWS, WITH_SOURCES | WITH_DUAL_ENERGY>(step, box)
+                    : launch_sweep<ROWS, WITH_DUAL_ENERGY>(step, box);
     }
     if (step->old.walled) {
         return launch_sweep<ROWS, WITH_ALL>(step, box);
@@ -437,15 +580,31 @@ bool launch_wide(const GasStep *step, Box box) {
 
 // These fit in 64 KiB.
 bool launch_narrow(const GasStep *step, Box box) {
-    return step->old.walled || step->old.species > 0 ? launch_sweep<5, WITH_ALL>(step, box)
-                                                     : launch_sweep<6, WITH_SOURCES>(step, box);
+    if (step->dual_energy > 0) {
+        return launch_sweep<4, WITH_ALL | WITH_DUAL_ENERGY>(step, box);
+    }
+    return has_walls_or_species(step) ? launch_sweep<5, WITH_ALL>(step, box)
+                                      : launch_sweep<6, WITH_SOURCES>(step, box);
+}
+
+// Fewer rows leave each thread more registers.
+bool launch_parabolic(const GasStep *step, Box box) {
+    if (needs_sources(step) || has_walls_or_species(step) || step->dual_energy > 0) {
+        return launch_sweep<8, PARABOLIC | WITH_ALL | WITH_DUAL_ENERGY>(step, box);
+    }
+    return launch_sweep<12, PARABOLIC>(step, box);
 }
 
 } // namespace
 
-// GPUs with less shared memory than the data-centre ones take a narrower patch.
+// GPUs with less shared memory than the data-centre ones take a narrower patch or, for parabolas,
+// the plain driver.
 void gas_sweep_gpu(const GasStep *step, Box box) {
-    if (!launch_wide(step, box) && !launch_narrow(step, box)) {
+    if (step->parabolic) {
+        if (!launch_parabolic(step, box)) {
+            gas_sweep_plain(box, step);
+        }
+    } else if (!launch_wide(step, box) && !launch_narrow(step, box)) {
         fail_alone("this GPU has too little shared memory for the gas");
     }
 }

@@ -29,12 +29,15 @@ static const Key drag_section = {"drag", KEY_SECTION, .keys = drag_keys,
 
 static const char *const columns[DRAG_TALLIES] = {"energy", "heat"};
 
-static const HaloShape halo_shapes[DRAG_HALOS] = {
-    [HALO_OF_GAS] = {GAS_GHOSTS, GAS_VARIABLES, sizeof(double)},
-    [HALO_OF_SUMS] = {1, PLANES, sizeof(CellWord)},
-    [HALO_OF_TARGETS] = {1, 3, sizeof(CellWord)},
-    [HALO_OF_HEAT] = {1, 1, sizeof(CellWord)},
-};
+static HaloShape halo_shape(const Drag *drag, int which) {
+    const HaloShape shapes[DRAG_HALOS] = {
+        [HALO_OF_GAS] = {gas_ghost_width(drag->world), GAS_VARIABLES, sizeof(double)},
+        [HALO_OF_SUMS] = {1, PLANES, sizeof(CellWord)},
+        [HALO_OF_TARGETS] = {1, 3, sizeof(CellWord)},
+        [HALO_OF_HEAT] = {1, 1, sizeof(CellWord)},
+    };
+    return shapes[which];
+}
 
 static DragLaw read_law(const Input *section) {
     const Input *node = input_get(section, "law");
@@ -103,7 +106,7 @@ static int64_t drag_memory_needed(const void *self) {
     const Box cells = grid_widen(grid, decomposition_largest_brick(decomposition), 1);
     int64_t bytes = box_volume(cells) * PLANES * (int64_t)sizeof(CellWord);
     for (int i = 0; i < DRAG_HALOS; i++) {
-        bytes += halo_memory_needed(grid, decomposition, halo_shapes[i]);
+        bytes += halo_memory_needed(grid, decomposition, halo_shape(drag, i));
     }
     for (int i = 0; i < drag->set_count; i++) {
         const int64_t share =
@@ -124,7 +127,7 @@ static void drag_start(void *self) {
     drag->cells.tallies = exact_sums_create(DRAG_TALLIES);
     drag->maxima = device_allocate(MAXIMA, sizeof *drag->maxima);
     for (int i = 0; i < DRAG_HALOS; i++) {
-        drag->halos[i] = halo_create(grid, &drag->world->decomposition, halo_shapes[i]);
+        drag->halos[i] = halo_create(grid, &drag->world->decomposition, halo_shape(drag, i));
     }
 }
 

@@ -10,7 +10,7 @@
 static void fill_boundaries(const GasStep *step) {
     const GasOnGrid gas = {step->old, step->grid};
     for (int face = 0; face < 6; face++) {
-        gas_fill_boundary(copying_ghosts(&step->grid, face, GAS_GHOSTS), &gas);
+        gas_fill_boundary(copying_ghosts(&step->grid, face, step->ghosts), &gas);
     }
 }
 

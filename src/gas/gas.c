@@ -10,7 +10,6 @@
 #include "window/window.h"
 
 #include <stdlib.h>
-#include <strings.h>
 
 static const Key floor_keys[] = {
     {"density", KEY_NUMBER, .range = RANGE_POSITIVE, .help = "the least mass density"},
@@ -40,8 +39,8 @@ static const Key gas_keys[] = {
      .help = "a snapshot on the same grid to start from; formulas then set only inflow faces"},
     {"mean_molecular_weight", KEY_NUMBER, .fallback = "0.6", .range = RANGE_POSITIVE,
      .help = "the mass of a particle in hydrogen masses, which ties pressure to temperature"},
-    {"reconstruction", KEY_CHOICE, .fallback = "linear", .choices = "linear",
-     .planned_choices = "parabolic", .help = "the profile inside a cell"},
+    {"reconstruction", KEY_CHOICE, .fallback = "linear", .choices = "linear parabolic",
+     .help = "the profile inside a cell; parabolic is sharper, and slower"},
     {"floors", KEY_SECTION, .keys = floor_keys, .help = "lower limits; what they add is tallied"},
     {"ceilings", KEY_SECTION, .keys = ceiling_keys,
      .help = "upper limits; what they take is tallied"},
@@ -49,7 +48,8 @@ static const Key gas_keys[] = {
      .help = "radiative cooling and heating; needs units"},
     {"fused", KEY_BOOLEAN, .fallback = "true",
      .help = "false updates each cell on its own: the same gas, far more slowly, as a check"},
-    {"dual_energy", KEY_TEXT, .fallback = "false", .help = "only false, in this version"},
+    {"dual_energy", KEY_BOOLEAN, .fallback = "false", .range = RANGE_POSITIVE,
+     .help = "carry the heat apart where it is under this share of the energy; true is 0.001"},
     {"driving", KEY_SECTION, .keys = driving_keys,
      .help = "a random force that stirs up turbulence"},
     {0},
@@ -59,16 +59,23 @@ static const Key gas_section = {"gas", KEY_SECTION, .keys = gas_keys,
                                 .help = "an ideal gas on the grid"};
 
 static const char *const columns[GAS_TOTALS + GAS_TALLIES] = {
-    "mass",   "momentum_x",   "momentum_y",   "momentum_z",     "kinetic",   "thermal",
-    "cooled", "gravity_work", "floored_mass", "floored_energy", "left_mass", "left_energy"};
+    "mass",      "momentum_x",  "momentum_y",   "momentum_z",   "kinetic",
+    "thermal",   "cooled",      "gravity_work", "floored_mass", "floored_energy",
+    "left_mass", "left_energy", "dual_energy"};
 
-_Static_assert((int)GAS_GHOSTS == SPECIES_GHOSTS && (int)GAS_GHOSTS == SOLID_GHOSTS,
-               "they share a layout");
+static const double usual_dual_energy = 1e-3;
 
-static const HaloShape mark_halo = {GAS_GHOSTS, 1, 1};
+// The last one only with dual energy.
+static int columns_shown(const Gas *gas) {
+    return LENGTH_OF(columns) - (gas->step.dual_energy == 0);
+}
+
+static HaloShape mark_halo(const Gas *gas) {
+    return (HaloShape){gas->step.ghosts, 1, 1};
+}
 
 static HaloShape state_halo(const Gas *gas) {
-    return (HaloShape){GAS_GHOSTS, GAS_VARIABLES + gas->step.old.species, sizeof(double)};
+    return (HaloShape){gas->step.ghosts, GAS_VARIABLES + gas->step.old.species, sizeof(double)};
 }
 
 void gas_carry_species(Gas *gas, int count) {
@@ -96,8 +103,14 @@ GasField gas_field_before(const Gas *gas) {
     return before;
 }
 
-Box gas_stored_cells(const Grid *grid, Box brick) {
-    return grid_widen(grid, brick, GAS_GHOSTS);
+int gas_ghost_width(const World *world) {
+    const Input *choice = input_get(input_get(world->input, "gas"), "reconstruction");
+    return choice && strcmp(input_text(choice), "parabolic") == 0 ? PARABOLIC_GHOSTS
+                                                                  : LINEAR_GHOSTS;
+}
+
+Box gas_stored_cells(const World *world, Box brick) {
+    return grid_widen(&world->grid, brick, gas_ghost_width(world));
 }
 
 ExactSum *gas_gravity_work(const Gas *gas) {
@@ -126,8 +139,8 @@ static void measure(void *owner, double *values) {
     exact_sums_clear(gas->totals, GAS_TOTALS);
     gas_total_tiles(grid_tiles(&totals.grid), &totals);
     ranks_total(gas->totals, GAS_TOTALS, values);
-    ranks_total(gas->step.tallies, GAS_TALLIES, values + GAS_TOTALS);
-    for (int column = 0; column < GAS_TOTALS + GAS_TALLIES; column++) {
+    ranks_total(gas->step.tallies, columns_shown(gas) - GAS_TOTALS, values + GAS_TOTALS);
+    for (int column = 0; column < columns_shown(gas); column++) {
         values[column] *= grid_cell_volume(&totals.grid);
     }
 }
@@ -151,7 +164,7 @@ static void offer_products(Gas *gas) {
         catalog_add_field(catalog, field);
     }
     catalog_add_history(catalog,
-                        (HistoryProduct){"gas_", columns, LENGTH_OF(columns), measure, gas});
+                        (HistoryProduct){"gas_", columns, columns_shown(gas), measure, gas});
     catalog_add_attribute(catalog, (AttributeProduct){"gamma", gas->step.old.law.gamma});
 }
 
@@ -197,10 +210,6 @@ static void check_section(const World *world, const Input *section) {
             input_fail(in_kelvin[i], "a temperature needs the section `units`");
         }
     }
-    const Input *dual_energy = input_get(section, "dual_energy");
-    if (strcasecmp(input_text(dual_energy), "false") != 0) {
-        input_fail(dual_energy, "%s is not available in this version", input_text(dual_energy));
-    }
     const int dimensions = grid_dimensions(&world->grid);
     if (world->clock.cfl * dimensions > 1) {
         input_fail(input_get(input_get(world->input, "time"), "cfl"),
@@ -219,6 +228,25 @@ static GasLaw read_law(const Grid *grid, const Input *node) {
         law.inverse_spacing[axis] = grid_uses_axis(grid, axis) ? 1 / grid->spacing[axis] : 0;
     }
     return law;
+}
+
+static double read_dual_energy(const Input *node) {
+    const double threshold = input_number(node);
+    if (threshold >= 1) {
+        input_fail(node, "is a share of the energy and must be below 1, not %g; or give true",
+                   threshold);
+    }
+    return threshold == 0 && input_boolean(node) ? usual_dual_energy : threshold;
+}
+
+// Ghost cells come from the next brick alone, which may be a single tile.
+static void check_tiles(const Grid *grid, const Input *node) {
+    for (int axis = 0; axis < 3; axis++) {
+        if (grid_uses_axis(grid, axis) && grid->tile[axis] < PARABOLIC_GHOSTS) {
+            input_fail(node, "parabolic needs domain.cells and domain.tile of at least %d along %c",
+                       PARABOLIC_GHOSTS, "xyz"[axis]);
+        }
+    }
 }
 
 static double number_or(const Input *map, const char *key, double absent) {
@@ -251,7 +279,13 @@ static void *gas_create(World *world, const Input *section) {
     *gas = (Gas){world, section, .fused = input_boolean(input_get(section, "fused"))};
     GasStep *step = &gas->step;
     step->grid = *grid;
-    step->old.layout = box_layout(gas_stored_cells(grid, grid->brick));
+    step->ghosts = gas_ghost_width(world);
+    step->parabolic = step->ghosts == PARABOLIC_GHOSTS;
+    if (step->parabolic) {
+        check_tiles(grid, input_get(section, "reconstruction"));
+    }
+    step->dual_energy = read_dual_energy(input_get(section, "dual_energy"));
+    step->old.layout = box_layout(gas_stored_cells(world, grid->brick));
     step->old.walled = world_find(world, &solid_module) != NULL;
     step->old.law = read_law(grid, input_get(section, "gamma"));
     for (int face = 0; face < 6; face++) {
@@ -283,9 +317,9 @@ static int64_t gas_memory_needed(const void *self) {
     const Box brick = decomposition_largest_brick(&world->decomposition);
     const int64_t cell_bytes =
         2 * (int64_t)sizeof(double) * state_halo(gas).components + 1 + (gas->step.old.species > 0);
-    return box_volume(gas_stored_cells(&world->grid, brick)) * cell_bytes +
+    return box_volume(gas_stored_cells(world, brick)) * cell_bytes +
            halo_memory_needed(&world->grid, &world->decomposition, state_halo(gas)) +
-           halo_memory_needed(&world->grid, &world->decomposition, mark_halo);
+           halo_memory_needed(&world->grid, &world->decomposition, mark_halo(gas));
 }
 
 static void gas_start(void *self) {
@@ -307,7 +341,7 @@ static void gas_start(void *self) {
     step->species_tallies = exact_sums_create(step->old.species * SPECIES_TALLIES);
     gas->totals = exact_sums_create(GAS_TOTALS);
     gas->halo = halo_create(&step->grid, &gas->world->decomposition, state_halo(gas));
-    gas->mark_halo = halo_create(&step->grid, &gas->world->decomposition, mark_halo);
+    gas->mark_halo = halo_create(&step->grid, &gas->world->decomposition, mark_halo(gas));
     gas->gauged_gamma = step->old.law.gamma;
     gas_set_initial_state(gas);
 }
@@ -323,8 +357,9 @@ static void gas_list_state(void *self, SavedState *state) {
                   "gas/%s", variables[v]);
     }
     for (int tally = 0; tally < GAS_TALLIES; tally++) {
-        saved_add(state, (Saved){SAVED_SUM, &gas->step.tallies[tally]}, "gas/%s",
-                  columns[GAS_TOTALS + tally]);
+        const bool optional = tally == TALLY_DUAL_ENERGY;
+        saved_add(state, (Saved){SAVED_SUM, &gas->step.tallies[tally], .optional = optional},
+                  "gas/%s", columns[GAS_TOTALS + tally]);
     }
     saved_add(state, (Saved){SAVED_GAUGE, field->fastest}, "gas/fastest");
     saved_add(state, (Saved){SAVED_NUMBER, &gas->gauged_gamma}, "gas/gauged_gamma");

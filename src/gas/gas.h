@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/module.h"
+#include "gas/ghost_width.h"
 #include "gas/state.h"
 #include "species/field.h"
 
@@ -17,9 +18,6 @@ double gas_kelvin_per_specific(const Gas *gas);
 
 // The state that the last gas_advance started from, ghost cells and all, but not its species.
 GasField gas_field_before(const Gas *gas);
-
-// The cells over which a brick's field, and any pull on it, are stored.
-Box gas_stored_cells(const Grid *grid, Box brick);
 
 // Makes room for species, before the gas starts. Their values are for the caller to set.
 void gas_carry_species(Gas *gas, int count);

@@ -1,6 +1,7 @@
 // The plain driver's update of the gas in one cell, from the old state alone.
 #pragma once
 
+#include "gas/parabolas.h"
 #include "gas/plain_kernels.h"
 #include "gas/plain_species.h"
 
@@ -8,9 +9,22 @@ KERNEL_FUNCTION GasVector old_primitive(const GasStep *step, int64_t index) {
     return primitive_of(gas_load(step->old.values, step->old.layout.size, index), &step->old.law);
 }
 
-KERNEL_SUBROUTINE GasVector predicted_face(const GasStep *step, const int cell[3], int axis,
-                                           double side) {
-    const int64_t index = layout_index(&step->old.layout, cell);
+KERNEL_SUBROUTINE bool old_parabolas(const GasStep *step, int64_t index, Parabolas *parabolas) {
+    Stencil stencil;
+    stencil.cell = old_primitive(step, index);
+    for (int point = 0; point < 3 * STENCIL_PLACES; point++) {
+        const int axis = point / STENCIL_PLACES;
+        const int place = point % STENCIL_PLACES;
+        int64_t at = index;
+        for (int along = 0; along < 3; along++) {
+            at += stencil_step(axis, place, along) * reach_along(step, along);
+        }
+        stencil.at[axis][place] = old_primitive(step, at);
+    }
+    return predict_parabolas(&stencil, step->courant, &step->old.law, true, parabolas);
+}
+
+KERNEL_FUNCTION Profile old_profile(const GasStep *step, int64_t index) {
     Neighbours around;
     UNROLL
     for (int along = 0; along < 3; along++) {
@@ -18,14 +32,28 @@ KERNEL_SUBROUTINE GasVector predicted_face(const GasStep *step, const int cell[3
         around.above[along] = old_primitive(step, index + reach_along(step, along));
     }
     const GasVector centre = old_primitive(step, index);
-    Profile profile = predict(centre, mirror_walls(centre, around), step->courant, &step->old.law);
+    return predict(centre, mirror_walls(centre, around), step->courant, &step->old.law);
+}
+
+KERNEL_FUNCTION GasVector pulled_face(const GasStep *step, const int cell[3], Parabolas shape,
+                                      int axis, double side) {
     if (step->pulled) {
-        profile = accelerate(profile, pull_at(&step->pull, cell), 0.5 * step->dt);
+        shape.profile = accelerate(shape.profile, pull_at(&step->pull, cell), 0.5 * step->dt);
     }
     if (axis == 0) {
-        return face_state(profile, 0, side);
+        return parabola_face(&shape, 0, side);
     }
-    return axis == 1 ? face_state(profile, 1, side) : face_state(profile, 2, side);
+    return axis == 1 ? parabola_face(&shape, 1, side) : parabola_face(&shape, 2, side);
+}
+
+KERNEL_SUBROUTINE GasVector predicted_face(const GasStep *step, const int cell[3], int axis,
+                                           double side) {
+    const int64_t index = layout_index(&step->old.layout, cell);
+    Parabolas parabolas;
+    if (step->parabolic && old_parabolas(step, index, &parabolas)) {
+        return pulled_face(step, cell, parabolas, axis, side);
+    }
+    return pulled_face(step, cell, straight(old_profile(step, index)), axis, side);
 }
 
 // Marks for the next round may be appearing meanwhile, and read as none either way.
@@ -35,8 +63,9 @@ KERNEL_FUNCTION bool is_marked(const GasStep *step, int64_t index, int round) {
 }
 
 // The flux through the lower (`side` 0) or upper (1) face of a cell, as of a round of mending.
+// `sides` gets the states that it came from.
 KERNEL_SUBROUTINE GasVector flux_through(const GasStep *step, const int cell[3], int axis, int side,
-                                         int round, bool *first_order) {
+                                         int round, bool *first_order, GasVector sides[2]) {
     int below[3];
     int above[3];
     UNROLL
@@ -49,14 +78,26 @@ KERNEL_SUBROUTINE GasVector flux_through(const GasStep *step, const int cell[3],
     const int64_t upper = layout_index(&step->old.layout, above);
     *first_order = is_marked(step, lower, round) || is_marked(step, upper, round);
     if (!*first_order) {
-        return face_flux_by_walls(predicted_face(step, below, axis, 1),
-                                  predicted_face(step, above, axis, -1), axis, law);
+        sides[0] = predicted_face(step, below, axis, 1);
+        sides[1] = predicted_face(step, above, axis, -1);
+        return face_flux_by_walls(sides[0], sides[1], axis, law);
     }
     const GasVector left = old_primitive(step, lower);
     const GasVector right = old_primitive(step, upper);
+    sides[0] = left;
+    sides[1] = right;
     return turn(rusanov_flux(turn(seen_from(right, left, axis), axis),
                              turn(seen_from(left, right, axis), axis), law),
                 axis);
+}
+
+KERNEL_FUNCTION HeatFlux whole_heat_loss(const double courant[3], HeatFlux flux[3][2]) {
+    HeatFlux in_plane;
+    for (int word = 0; word < HEAT_WORDS; word++) {
+        in_plane.q[word] = loss_in_plane(courant, flux[0][1].q[word] - flux[0][0].q[word],
+                                         flux[1][1].q[word] - flux[1][0].q[word]);
+    }
+    return heat_loss(courant, in_plane, flux[2][0], flux[2][1]);
 }
 
 // Adds the cell's tallies `times` times. False if it is not physical; then only its faces count.
@@ -66,14 +107,17 @@ KERNEL_SUBROUTINE bool update_cell(const GasStep *step, const int cell[3], int r
     const MassChange none = {{{0}}};
     *mass = none;
     GasVector change[3] = {{{0}}, {{0}}, {{0}}};
+    HeatFlux heat[3][2] = {{{{0}}}};
     for (int axis = 0; axis < 3; axis++) {
         if (grid_uses_axis(&step->grid, axis)) {
             GasVector flux[2];
             for (int side = 0; side < 2; side++) {
-                flux[side] =
-                    flux_through(step, cell, axis, side, round, &mass->first_order[axis][side]);
+                GasVector sides[2];
+                flux[side] = flux_through(step, cell, axis, side, round,
+                                          &mass->first_order[axis][side], sides);
                 flux[side] = cross(step, flux[side], axis, cell[axis] + side, times);
                 mass->flux[axis][side] = flux[side].q[DENSITY];
+                heat[axis][side] = heat_flux(flux[side].q[DENSITY], sides[0], sides[1], true);
             }
             for (int v = 0; v < GAS_VARIABLES; v++) {
                 change[axis].q[v] = flux[1].q[v] - flux[0].q[v];
@@ -89,6 +133,9 @@ KERNEL_SUBROUTINE bool update_cell(const GasStep *step, const int cell[3], int r
     }
     *outcome = step->pulled ? outcome_with_pull(old, state, pull_at(&step->pull, cell), step->dt)
                             : outcome_of(state);
+    if (step->dual_energy > 0) {
+        *outcome = with_dual_energy(step, old, *outcome, whole_heat_loss(step->courant, heat));
+    }
     const bool last_resort = is_marked(step, index, round) || round == MOST_ROUNDS;
     if (last_resort && step->pulled && !outcome_is_physical(*outcome)) {
         *outcome = outcome_with_kick(state, pull_at(&step->pull, cell), step->dt);
@@ -105,5 +152,6 @@ KERNEL_SUBROUTINE bool update_cell(const GasStep *step, const int cell[3], int r
     for (int tally = 0; tally < CELL_TALLIES; tally++) {
         exact_sum_add(&step->tallies[tally], times * outcome->tally[tally]);
     }
+    exact_sum_add(&step->tallies[TALLY_DUAL_ENERGY], times * outcome->dual);
     return true;
 }

@@ -4,10 +4,9 @@
 
 #include "core/exact_sum.h"
 #include "gas/cooling.h"
+#include "gas/dual_energy.h"
 #include "gas/walls.h"
 #include "species/field.h"
-
-enum { GAS_GHOSTS = 2 };
 
 // Cumulative, and per cell volume. The first four arise inside cells.
 enum {
@@ -18,6 +17,7 @@ enum {
     CELL_TALLIES,
     TALLY_LEFT_MASS = CELL_TALLIES,
     TALLY_LEFT_ENERGY,
+    TALLY_DUAL_ENERGY,
     GAS_TALLIES
 };
 
@@ -54,6 +54,9 @@ typedef struct {
     ExactSum *species_tallies;
     uint8_t *marks; // the round of mending in which a cell's faces turned first order; else 0
     GasReport *report;
+    bool parabolic;
+    int ghosts;
+    double dual_energy; // the threshold; 0 for none
 } GasStep;
 
 // A cell at the end of its step.
@@ -61,6 +64,7 @@ typedef struct {
     GasVector state;
     double thermal;
     double tally[CELL_TALLIES];
+    double dual; // for TALLY_DUAL_ENERGY
 } Outcome;
 
 // Whether a driver has anything to do besides the fluxes.
@@ -127,6 +131,16 @@ KERNEL_FUNCTION double after_fluxes(const double courant[3], double old, double 
     return old - multiply_add(courant[2], z_change, in_plane);
 }
 
+KERNEL_FUNCTION HeatFlux heat_loss(const double courant[3], HeatFlux in_plane, HeatFlux lower_z,
+                                   HeatFlux upper_z) {
+    UNROLL
+    for (int word = 0; word < HEAT_WORDS; word++) {
+        in_plane.q[word] =
+            multiply_add(courant[2], upper_z.q[word] - lower_z.q[word], in_plane.q[word]);
+    }
+    return in_plane;
+}
+
 KERNEL_FUNCTION Outcome outcome_of(GasVector state) {
     const Outcome outcome = {state, thermal_energy(state), {0, 0, 0, 0}};
     return outcome;
@@ -156,6 +170,17 @@ KERNEL_FUNCTION Outcome outcome_with_kick(GasVector state, Triple pull, double d
 
 KERNEL_FUNCTION bool outcome_is_physical(Outcome outcome) {
     return is_physical(outcome.state.q[DENSITY], outcome.thermal);
+}
+
+KERNEL_FUNCTION Outcome with_dual_energy(const GasStep *step, GasVector old, Outcome outcome,
+                                         HeatFlux loss) {
+    const double before = outcome.state.q[ENERGY];
+    const double after =
+        dual_total(old, outcome.state, loss, step->dual_energy, step->courant, &step->old.law);
+    outcome.state.q[ENERGY] = after;
+    outcome.thermal = thermal_energy(outcome.state);
+    outcome.dual = outcome_is_physical(outcome) ? after - before : 0;
+    return outcome;
 }
 
 KERNEL_FUNCTION Outcome cool(const GasStep *step, Outcome outcome) {

@@ -10,9 +10,9 @@
 
 ROW_FUNCTION void load_plane(const Block *block, int k) {
     const GasField old = block->step->old;
-    const int first = FIRST - GAS_GHOSTS * block->reach[0];
-    const int end = block->end + GAS_GHOSTS * block->reach[0];
-    const int rows = GAS_GHOSTS * block->reach[1];
+    const int first = FIRST - block->step->ghosts * block->reach[0];
+    const int end = block->end + block->step->ghosts * block->reach[0];
+    const int rows = block->step->ghosts * block->reach[1];
     for (int j = block->box.lower[1] - rows; j < block->box.upper[1] + rows; j++) {
         const int64_t origin = row_origin(block, j, k);
         Row *row = primitive_row(block, j, k);
@@ -40,10 +40,6 @@ static void load_pull(const Block *block, int j, int k) {
     }
 }
 
-KERNEL_FUNCTION Triple loaded_pull(const Scratch *scratch, int i) {
-    return (Triple){{scratch->pull[0][i], scratch->pull[1][i], scratch->pull[2][i]}};
-}
-
 // The flags are constants in each copy of this loop, as in update_cells().
 KERNEL_FUNCTION void predict_cells(const Block *block, int j, int k, bool pulled, bool walled) {
     const GasStep *step = block->step;
@@ -54,8 +50,8 @@ KERNEL_FUNCTION void predict_cells(const Block *block, int j, int k, bool pulled
                               primitive_row(block, j, k - reach[2])->q};
     const double *above[3] = {centre + reach[0], primitive_row(block, j + reach[1], k)->q,
                               primitive_row(block, j, k + reach[2])->q};
-    double *upper[3] = {scratch->upper_x.q, scratch->upper_y[j & 1].q,
-                        scratch->upper_z[k & 1][j - block->box.lower[1] + 1].q};
+    double *upper[3] = {upper_faces(block, 0, j, k), upper_faces(block, 1, j, k),
+                        upper_faces(block, 2, j, k)};
     const GasLaw law = step->old.law;
     const double courant[3] = {step->courant[0], step->courant[1], step->courant[2]};
     const double half_dt = 0.5 * step->dt;
@@ -90,15 +86,18 @@ ROW_FUNCTION void predict_row(const Block *block, int j, int k) {
     } else {
         walled ? predict_cells(block, j, k, false, true) : predict_cells(block, j, k, false, false);
     }
+    if (block->step->parabolic) {
+        parabolas_predict_row(block, j, k);
+    }
 }
 
-KERNEL_FUNCTION void cross_in_row(const GasStep *step, Row *flux, int i, int axis, int face) {
+KERNEL_FUNCTION void cross_in_row(const GasStep *step, FluxRow *flux, int i, int axis, int face) {
     gas_store(flux->q, ROW, i, cross(step, gas_load(flux->q, ROW, i), axis, face, 1));
 }
 
 // The fluxes through the lower faces of the row just predicted. `face` is the index along `axis` of
 // its first cell.
-KERNEL_FUNCTION void flux_row(const Block *block, Row *flux, const double *below, int axis,
+KERNEL_FUNCTION void flux_row(const Block *block, FluxRow *flux, const double *below, int axis,
                               int face) {
     const GasStep *step = block->step;
     const GasLaw law = step->old.law;
@@ -128,9 +127,12 @@ KERNEL_FUNCTION void flux_row(const Block *block, Row *flux, const double *below
             cross_in_row(step, flux, i, axis, face);
         }
     }
+    if (step->dual_energy > 0) {
+        heat_flux_row(flux, below, above, end);
+    }
 }
 
-static void keep_mass_flux(const Block *block, const Row *flux, int axis, int row) {
+static void keep_mass_flux(const Block *block, const FluxRow *flux, int axis, int row) {
     if (block->riders) {
         memcpy(block->riders->mass[axis][row], flux->q, ROW * sizeof(double));
     }
@@ -144,7 +146,8 @@ ROW_FUNCTION void sum_in_plane(const Block *block, int j) {
     const double *upper = scratch->flux_y[(j + 1) & 1].q;
     double *loss = block->scratch->in_plane[j - block->box.lower[1]].q;
     const double courant[3] = {block->step->courant[0], block->step->courant[1]};
-    for (int v = 0; v < GAS_VARIABLES; v++) {
+    const int words = GAS_VARIABLES + (block->step->dual_energy > 0 ? HEAT_WORDS : 0);
+    for (int v = 0; v < words; v++) {
         const int end = v * ROW + block->end;
         INDEPENDENT
         for (int i = v * ROW + FIRST; i < end; i++) {
@@ -207,7 +210,7 @@ ROW_FUNCTION void settle_row(const Block *block, int j, int k) {
             block->riders->floored[j - block->box.lower[1]][i] = outcome.tally[TALLY_FLOORED_MASS];
         }
     }
-    if ((k + 1) % step->grid.tile[2] == 0 || k + 1 == block->box.upper[2]) {
+    if (ends_tile(block, k)) {
         for (int tally = 0; tally < CELL_TALLIES; tally++) {
             for (int i = FIRST; i < block->end; i++) {
                 exact_sum_add(&step->tallies[tally], column[tally][i]);
@@ -254,6 +257,9 @@ ROW_FUNCTION void finish_row(Block *block, int j, int k) {
         update_cells(block, j, k, true);
     } else {
         update_cells(block, j, k, false);
+    }
+    if (block->step->dual_energy > 0) {
+        heat_finish_row(block, j, k);
     }
     if (has_sources(block->step)) {
         settle_row(block, j, k);
@@ -317,12 +323,14 @@ static void march(const GasStep *step, Box box) {
         block.reach[axis] = grid_uses_axis(&step->grid, axis);
     }
     const int deep = block.reach[2];
-    for (int k = box.lower[2] - 2 * deep; k < box.lower[2] + 1 - deep; k++) {
+    const int ahead = step->ghosts - 1;
+    const int unloaded = deep ? box.lower[2] - 1 + ahead : box.lower[2] + 1;
+    for (int k = box.lower[2] - step->ghosts * deep; k < unloaded; k++) {
         load_plane(&block, k);
     }
     for (int k = box.lower[2] - deep; k <= box.upper[2]; k++) {
         if (deep) {
-            load_plane(&block, k + 1);
+            load_plane(&block, k + ahead);
         }
         advance_plane(&block, k);
         riders_advance_plane(&block, k);

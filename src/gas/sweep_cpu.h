@@ -1,14 +1,18 @@
 // The buffers in which a thread of the CPU's driver works on a block of columns.
 #pragma once
 
+#include "gas/ghost_width.h"
+#include "gas/parabolas.h"
 #include "gas/step.h"
 
 enum {
     MOST_COLUMNS = 64,
     MOST_ROWS = 32,
     MOST_PLANES = 32,
-    ROW = MOST_COLUMNS + 8, // with ghost cells, and a whole number of cache lines
-    FIRST = 4,              // where a block's first cell lies in a row
+    ROW = MOST_COLUMNS + 8,       // with ghost cells, and a whole number of cache lines
+    FIRST = 4,                    // where a block's first cell lies in a row
+    FIRST_ROW = PARABOLIC_GHOSTS, // and its first row in a plane
+    HEAT_ROWS = GAS_VARIABLES * ROW,
 };
 
 #define ROW_FUNCTION static __attribute__((noinline))
@@ -17,21 +21,27 @@ typedef struct {
     double q[GAS_VARIABLES * ROW];
 } Row;
 
+// Dual energy's words follow the gas's, at HEAT_ROWS.
+typedef struct {
+    double q[(GAS_VARIABLES + HEAT_WORDS) * ROW];
+} FluxRow;
+
 // Rings are indexed by the low bits of j or k.
 typedef struct {
-    Row primitive[4][MOST_ROWS + 2 * GAS_GHOSTS];
+    Row primitive[8][MOST_ROWS + 2 * FIRST_ROW];
     Row lower[3];
     Row upper_x;
     Row upper_y[2];
     Row upper_z[2][MOST_ROWS + 2];
-    Row flux_x[2];
-    Row flux_y[2];
-    Row flux_z[2][MOST_ROWS];
-    Row in_plane[MOST_ROWS];
+    FluxRow flux_x[2];
+    FluxRow flux_y[2];
+    FluxRow flux_z[2][MOST_ROWS];
+    FluxRow in_plane[MOST_ROWS];
     double pull[3][ROW];
     double thermal[ROW];
     double work[ROW];
     double column_tally[MOST_ROWS][CELL_TALLIES][ROW];
+    double column_dual[MOST_ROWS][ROW];
 } Scratch;
 
 typedef struct {
@@ -46,7 +56,7 @@ typedef struct {
 } RiderRow;
 
 typedef struct {
-    double volume[4][MOST_ROWS + 2 * GAS_GHOSTS][ROW];
+    double volume[4][MOST_ROWS + 2 * FIRST_ROW][ROW];
     double mass[2][MOST_ROWS + 1][ROW]; // the fluxes through a plane's lower x and y faces
     double floored[MOST_ROWS][ROW];     // the mass that a floor gave the plane below
     FractionRow faces[4];
@@ -70,8 +80,33 @@ static inline int64_t row_origin(const Block *block, int j, int k) {
 }
 
 static inline Row *primitive_row(const Block *block, int j, int k) {
-    return &block->scratch->primitive[k & 3][j - block->box.lower[1] + GAS_GHOSTS];
+    const int ring = block->step->parabolic ? 7 : 3;
+    return &block->scratch->primitive[k & ring][j - block->box.lower[1] + FIRST_ROW];
 }
+
+static inline double *upper_faces(const Block *block, int axis, int j, int k) {
+    Scratch *scratch = block->scratch;
+    if (axis == 2) {
+        return scratch->upper_z[k & 1][j - block->box.lower[1] + 1].q;
+    }
+    return axis == 0 ? scratch->upper_x.q : scratch->upper_y[j & 1].q;
+}
+
+KERNEL_FUNCTION Triple loaded_pull(const Scratch *scratch, int i) {
+    return (Triple){{scratch->pull[0][i], scratch->pull[1][i], scratch->pull[2][i]}};
+}
+
+// Whether the columns' tallies are due after plane k.
+static inline bool ends_tile(const Block *block, int k) {
+    return (k + 1) % block->step->grid.tile[2] == 0 || k + 1 == block->box.upper[2];
+}
+
+// Replaces the linear faces of a row, in the cells where parabolas hold.
+void parabolas_predict_row(const Block *block, int j, int k);
+
+// Dual energy follows each row of fluxes, and each row of cells before it is settled.
+void heat_flux_row(FluxRow *flux, const double *below, const double *above, int end);
+void heat_finish_row(const Block *block, int j, int k);
 
 // The species follow the gas in both: once it has loaded plane k, and once it has advanced it.
 void riders_load_plane(const Block *block, int k);

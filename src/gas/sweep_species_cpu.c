@@ -4,13 +4,13 @@
 #include "gas/sweep_cpu.h"
 
 void riders_load_plane(const Block *block, int k) {
-    const int rows = GAS_GHOSTS * block->reach[1];
-    const int end = block->end + GAS_GHOSTS * block->reach[0];
+    const int rows = LINEAR_GHOSTS * block->reach[1];
+    const int end = block->end + LINEAR_GHOSTS * block->reach[0];
     for (int j = block->box.lower[1] - rows; j < block->box.upper[1] + rows; j++) {
         const double *density = primitive_row(block, j, k)->q;
-        double *volume = block->riders->volume[k & 3][j - block->box.lower[1] + GAS_GHOSTS];
+        double *volume = block->riders->volume[k & 3][j - block->box.lower[1] + FIRST_ROW];
         INDEPENDENT
-        for (int i = FIRST - GAS_GHOSTS * block->reach[0]; i < end; i++) {
+        for (int i = FIRST - LINEAR_GHOSTS * block->reach[0]; i < end; i++) {
             volume[i] = reciprocal(density[i]);
         }
     }
@@ -25,7 +25,7 @@ ROW_FUNCTION void predict_fraction_row(const Block *block, int which, int j, int
     const GasStep *step = block->step;
     RiderScratch *riders = block->riders;
     const int *reach = block->reach;
-    const int row = j - block->box.lower[1] + GAS_GHOSTS;
+    const int row = j - block->box.lower[1] + FIRST_ROW;
     const double *centre = riders->volume[k & 3][row];
     const double *below[3] = {centre - reach[0], riders->volume[k & 3][row - reach[1]],
                               riders->volume[(k - reach[2]) & 3][row]};

@@ -82,7 +82,7 @@ static bool pulls_gas(const Gravity *gravity, int axis) {
 // changes sign beyond a wall.
 static Layout pull_layout(const Gravity *gravity, int axis, Box brick) {
     const unsigned uses = field_behind(gravity, axis)->uses;
-    Box box = gas_stored_cells(&gravity->world->grid, brick);
+    Box box = gas_stored_cells(gravity->world, brick);
     bool varies[3];
     for (int along = 0; along < 3; along++) {
         varies[along] = along == axis || uses & (1U << along | FIELD_USES_DRAWS);

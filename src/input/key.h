@@ -35,7 +35,7 @@ typedef struct Key {
     const char *fallback; // the default, as YAML. With none, an absent key stays absent
     bool required;
     bool timed;                  // a field that may use t
-    KeyRange range;              // of numbers and integers
+    KeyRange range;              // of numbers and integers; on a boolean, a number may be given
     double most;                 // their upper limit, where it is not 0
     const char *choices;         // separated by spaces
     const char *planned_choices; // refused, as KEY_PLANNED is

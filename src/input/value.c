@@ -122,7 +122,7 @@ static void convert_integer(Input *node, const Key *key) {
     check_range(node, key);
 }
 
-static void convert_boolean(Input *node) {
+static void convert_boolean(Input *node, const Key *key) {
     static const char *const words[] = {"false", "true", "no", "yes", "off", "on"};
     for (int i = 0; i < LENGTH_OF(words); i++) {
         if (strcasecmp(node->text, words[i]) == 0) {
@@ -131,7 +131,11 @@ static void convert_boolean(Input *node) {
             return;
         }
     }
-    input_fail(node, "expected true or false, not \"%s\"", node->text);
+    if (key->range == RANGE_ANY) {
+        input_fail(node, "expected true or false, not \"%s\"", node->text);
+    }
+    convert_formula(node, key);
+    node->integer = 1;
 }
 
 // The place of the node's text among words that spaces separate, or -1.
@@ -177,7 +181,7 @@ void value_convert(Input *node, const Key *key) {
     } else if (key->type == KEY_INTEGER) {
         convert_integer(node, key);
     } else if (key->type == KEY_BOOLEAN) {
-        convert_boolean(node);
+        convert_boolean(node, key);
     } else if (key->type == KEY_CHOICE) {
         convert_choice(node, key);
     } else if (key->type == KEY_PATH) {
@@ -198,8 +202,9 @@ char *value_describe(const Key *key) {
     char *text = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
-    fprintf(stream, "%s%s%s", types[key->type], key->timed ? " that may use t" : "",
-            ranges[key->range]);
+    const bool or_number = key->type == KEY_BOOLEAN && key->range != RANGE_ANY;
+    fprintf(stream, "%s%s%s", or_number ? "true, false or a number" : types[key->type],
+            key->timed ? " that may use t" : "", ranges[key->range]);
     if (key->most != 0) {
         fprintf(stream, "%s <= %.15g", key->range == RANGE_ANY ? "" : " and", key->most);
     }

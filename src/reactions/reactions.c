@@ -50,7 +50,8 @@ void reactions_advance(Reactions *reactions) {
         react_sites(&listed, 0, reactions->list.count);
         return;
     }
-    const BrickParts parts = brick_parts(&world->grid);
+    const Space space = space_of(world);
+    const BrickParts parts = brick_parts(&space);
     for (int part = 0; part < OUTER_BOXES; part++) {
         react_box(&bulk, parts.outer[part]);
     }
@@ -114,8 +115,7 @@ static int64_t reactions_memory_needed(const void *self) {
     const Reactions *reactions = self;
     const World *world = reactions->world;
     const Box brick = decomposition_largest_brick(&world->decomposition);
-    return 2 * box_volume(grid_widen(&world->grid, brick, SPECIES_GHOSTS)) +
-           react_stack_bytes(&reactions->whole);
+    return 2 * box_volume(gas_stored_cells(world, brick)) + react_stack_bytes(&reactions->whole);
 }
 
 // The `fixed` regions of the species that is a variable of the whole network.

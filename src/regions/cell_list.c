@@ -1,15 +1,16 @@
 #include "regions/cell_list.h"
 
 #include "core/device.h"
+#include "gas/ghost_width.h"
 #include "input/input.h"
 #include "mpi/ranks.h"
 #include "regions/list_kernels.h"
 #include "solid/solid.h"
-#include "species/field.h"
 #include "window/window.h"
 
 // A brick's neighbour across a periodic face may be the brick itself.
-BrickParts brick_parts(const Grid *grid) {
+BrickParts brick_parts(const Space *space) {
+    const Grid *grid = &space->grid;
     BrickParts parts = {grid->brick};
     for (int face = OUTER_BOXES - 1; face >= 0; face--) {
         const int axis = face / 2;
@@ -17,7 +18,8 @@ BrickParts brick_parts(const Grid *grid) {
         const int beyond = side ? grid->brick.upper[axis] : grid->brick.lower[axis] - 1;
         if (grid_uses_axis(grid, axis) && side_beyond(grid, axis, beyond) < 0) {
             const int extent = box_extent(parts.inner, axis);
-            const int depth = (int)lesser_integer(SPECIES_GHOSTS, extent);
+            const int ghosts = grid->brick.lower[axis] - space->layout.box.lower[axis];
+            const int depth = (int)lesser_integer(ghosts, extent);
             parts.outer[face] = box_layers(parts.inner, axis, side, depth);
             parts.inner = box_layers(parts.inner, axis, !side, extent - depth);
         }
@@ -31,9 +33,8 @@ static const Input *domain_key(const World *world, const char *key) {
 
 Space space_of(const World *world) {
     const Grid *grid = &world->grid;
-    return (Space){*grid, box_layout(grid_widen(grid, grid->brick, SPECIES_GHOSTS)),
-                   solid_mask(world), input_field(domain_key(world, "solid")),
-                   domain_key(world, "window") != NULL};
+    return (Space){*grid, box_layout(gas_stored_cells(world, grid->brick)), solid_mask(world),
+                   input_field(domain_key(world, "solid")), domain_key(world, "window") != NULL};
 }
 
 bool region_moved(const World *world, const Input *node) {
@@ -88,7 +89,7 @@ void flags_add(const Space *space, uint8_t *flags, const Input *where, bool on_w
 CellList cell_list_create(const Space *space, const uint8_t *flags) {
     const Box brick = space->grid.brick;
     const int64_t rows = (int64_t)box_extent(brick, 1) * box_extent(brick, 2);
-    RowListing listing = {space->layout, brick, brick_parts(&space->grid).inner, flags,
+    RowListing listing = {space->layout, brick, brick_parts(space).inner, flags,
                           device_allocate_zeroed(2 * rows + 1, sizeof(int64_t))};
     region_list_row(rows, &listing);
     device_scan(listing.rows, listing.rows, 2 * rows + 1);

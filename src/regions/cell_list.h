@@ -21,7 +21,7 @@ typedef struct {
     Box outer[OUTER_BOXES];
 } BrickParts;
 
-BrickParts brick_parts(const Grid *grid);
+BrickParts brick_parts(const Space *space);
 
 // It has the solid's cells from the time that modules start.
 Space space_of(const World *world);

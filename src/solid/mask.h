@@ -3,8 +3,6 @@
 
 #include "core/grid.h"
 
-enum { SOLID_GHOSTS = 2 };
-
 // A byte a cell over the brick and its ghost cells, laid out as the gas and the species are. Ghost
 // cells are always current: beyond a reflecting or outflow face they copy their ghost_source().
 typedef struct {

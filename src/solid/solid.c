@@ -2,6 +2,7 @@
 
 #include "core/device.h"
 #include "core/memory.h"
+#include "gas/ghost_width.h"
 #include "input/input.h"
 #include "mpi/ranks.h"
 #include "solid/solid_kernels.h"
@@ -20,7 +21,7 @@ typedef struct {
 SolidMask solid_mask(const World *world) {
     const Solid *solid = world_find(world, &solid_module);
     return (SolidMask){solid ? solid->cells : NULL,
-                       box_layout(grid_widen(&world->grid, world->grid.brick, SOLID_GHOSTS))};
+                       box_layout(gas_stored_cells(world, world->grid.brick))};
 }
 
 static void fill_mask(void *owner, int which, Box box, double *values) {
@@ -43,7 +44,7 @@ static void *solid_create(World *world, const Input *region) {
 static int64_t solid_memory_needed(const void *self) {
     const World *world = ((const Solid *)self)->world;
     const Box brick = decomposition_largest_brick(&world->decomposition);
-    return box_volume(grid_widen(&world->grid, brick, SOLID_GHOSTS));
+    return box_volume(gas_stored_cells(world, brick));
 }
 
 // Returns whether any cell is fluid.

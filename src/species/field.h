@@ -4,7 +4,7 @@
 #include "core/exact_sum.h"
 #include "core/grid.h"
 
-enum { MOST_SPECIES = 32, SPECIES_GHOSTS = 2 };
+enum { MOST_SPECIES = 32 };
 
 // Cumulative, and per cell volume. A run with no gas has only the first in its history.
 enum { SPECIES_LEFT, SPECIES_FLOORED, SPECIES_INJECTED, SPECIES_TALLIES };

@@ -118,12 +118,13 @@ void species_ghosts_finish(Species *species, double *values) {
     SpeciesOnGrid args = {species->field, species->world->grid};
     args.field.values = values;
     for (int face = 0; face < 6; face++) {
-        species_fill_boundary(copying_ghosts(&args.grid, face, SPECIES_GHOSTS), &args);
+        species_fill_boundary(copying_ghosts(&args.grid, face, gas_ghost_width(species->world)),
+                              &args);
     }
 }
 
 static HaloShape halo_shape(const Species *species) {
-    return (HaloShape){SPECIES_GHOSTS, species->field.count, sizeof(double)};
+    return (HaloShape){gas_ghost_width(species->world), species->field.count, sizeof(double)};
 }
 
 static void fill_density(void *owner, int which, Box box, double *values) {
@@ -228,7 +229,7 @@ static void *species_create(World *world, const Input *section) {
     }
     Species *species = host_allocate(1, sizeof *species);
     *species = (Species){world, section, world_find(world, &gas_module), {.count = count}};
-    species->field.layout = box_layout(grid_widen(&world->grid, world->grid.brick, SPECIES_GHOSTS));
+    species->field.layout = box_layout(gas_stored_cells(world, world->grid.brick));
     for (int which = 0; which < count; which++) {
         check_species(species_input(species, which), species->gas != NULL);
         if (species->gas) {
@@ -246,7 +247,7 @@ static int64_t species_memory_needed(const void *self) {
     const Species *species = self;
     const World *world = species->world;
     const Box brick = decomposition_largest_brick(&world->decomposition);
-    const int64_t cells = box_volume(grid_widen(&world->grid, brick, SPECIES_GHOSTS));
+    const int64_t cells = box_volume(gas_stored_cells(world, brick));
     return (species->gas ? 0 : cells * species->field.count * 2 * (int64_t)sizeof(double)) +
            halo_memory_needed(&world->grid, &world->decomposition, halo_shape(species));
 }

@@ -17,7 +17,9 @@
 static const double most_share = 0.75;
 static const double most_share_in_gas = 0.45;
 
-static const HaloShape density_halo = {SPECIES_GHOSTS, 1, sizeof(double)};
+static HaloShape density_halo(const World *world) {
+    return (HaloShape){gas_ghost_width(world), 1, sizeof(double)};
+}
 
 // A step may have any number of passes, each of which adds to the tallies.
 enum { PASSES_BETWEEN_CARRIES = 64 };
@@ -55,7 +57,7 @@ static void run_pass(Transport *transport, void (*kernel)(Box, const TransportPa
         kernel(pass->space.grid.brick, pass);
     } else {
         const BrickParts parts = ranks_count() > 1
-                                     ? brick_parts(&pass->space.grid)
+                                     ? brick_parts(&pass->space)
                                      : (BrickParts){.outer = {pass->space.grid.brick}};
         species_ghosts_begin(transport->species, from);
         kernel(parts.inner, pass);
@@ -151,7 +153,7 @@ static bool diffuses_in_gas(const Transport *transport) {
 static int64_t transport_memory_needed(const void *self) {
     const World *world = ((const Transport *)self)->world;
     return diffuses_in_gas(self)
-               ? halo_memory_needed(&world->grid, &world->decomposition, density_halo)
+               ? halo_memory_needed(&world->grid, &world->decomposition, density_halo(world))
                : 0;
 }
 
@@ -160,7 +162,8 @@ static void transport_start(void *self) {
     const World *world = transport->world;
     sources_start(transport->sources);
     if (diffuses_in_gas(transport)) {
-        transport->density_halo = halo_create(&world->grid, &world->decomposition, density_halo);
+        transport->density_halo =
+            halo_create(&world->grid, &world->decomposition, density_halo(world));
     }
 }
 

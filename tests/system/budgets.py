@@ -20,6 +20,7 @@ def budget_errors(history):
         + column("driving_energy")
         + column("window_energy")
         + column("reaction_heat")
+        + column("gas_dual_energy")
         + history["gas_gravity_work"]
         + history["gas_floored_energy"]
         - history["gas_cooled"]

@@ -59,8 +59,8 @@ def test_steps_and_end_stop_at_whichever_comes_first(starsilt):
         (["gravity.potential=ln(z - 0.5)"], ["gravity.potential", "cell (0, 0, 0)", "finite"]),
         (["gravity.mutual=tree"], ["gravity.mutual", "between particles"]),
         (["gravity.softening=4"], ["gravity.softening", "set gravity.mutual"]),
-        (["gas.reconstruction=parabolic"], ["not available in this version"]),
-        (["gas.dual_energy=0.001"], ["gas.dual_energy", "not available in this version"]),
+        (["gas.reconstruction=parabolic", "domain.tile=2"], ["domain.tile of at least 3"]),
+        (["gas.dual_energy=1"], ["gas.dual_energy", "below 1", "or give true"]),
         (["gas=null"], ["nothing to simulate"]),
     ],
 )

@@ -4,6 +4,7 @@ import pytest
 from harness import INPUTS
 from test_contacts import BOULDERS, HEAP
 from test_gas_drivers import ROUGH
+from test_gas_schemes import PATCHY, VARIANTS
 from test_mesh import CUBE
 from test_reactions import BUSY, CARRIERS
 from test_species import GALE, RIDERS, ROCKS
@@ -44,6 +45,9 @@ CASES = {
         *ROUGH_CLOUD,
         "feedback={particles: stars, rate: none, winds: {power: 1, speed: 5}}",
     ],
+    "dual_energy": [*PATCHY, *VARIANTS["dual_laden"]],
+    "parabolic": [*PATCHY, *VARIANTS["parabolic"]],
+    "parabolic_laden": [*PATCHY, *VARIANTS["both_laden"]],
     "heap": [HEAP, "time.steps=3"],
     "boulders": [BOULDERS, "time.steps=3"],
     "mesh": [*CUBE, "domain.boundary=[periodic, periodic, outflow]", "time.steps=1"],

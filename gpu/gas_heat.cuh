@@ -1,0 +1,52 @@
+// Dual energy's part of the gas's sweep. The sweep has no registers to spare, so what waits does so
+// in shared memory.
+#pragma once
+
+#include "gpu/launch.cuh"
+
+extern "C" {
+#include "gas/step.h"
+}
+
+// All but `upper_y`, which the thread above writes, are private to a thread.
+template <int THREADS> struct HeatShared {
+    double upper_y[HEAT_WORDS * THREADS];
+    double x_change[HEAT_WORDS * THREADS];
+    double in_plane[HEAT_WORDS * THREADS];
+    double lower_z[HEAT_WORDS * THREADS];
+    double tally[THREADS];
+};
+
+// These take the flux through a thread's lower face. The whole warp calls this one.
+template <int THREADS>
+static __device__ __forceinline__ void heat_take_x(HeatShared<THREADS> &shared, int thread,
+                                                   HeatFlux flux) {
+    UNROLL
+    for (double &value : flux.q) {
+        value = __shfl_down_sync(WHOLE_WARP, value, 1) - value;
+    }
+    heat_store(shared.x_change, THREADS, thread, flux);
+}
+
+// After a barrier.
+template <int THREADS>
+static __device__ __forceinline__ void heat_take_y(HeatShared<THREADS> &shared, int thread,
+                                                   const double courant[3], HeatFlux flux) {
+    HeatFlux loss = heat_load(shared.upper_y, THREADS, thread);
+    UNROLL
+    for (int word = 0; word < HEAT_WORDS; word++) {
+        loss.q[word] = loss_in_plane(courant, shared.x_change[word * THREADS + thread],
+                                     loss.q[word] - flux.q[word]);
+    }
+    heat_store(shared.in_plane, THREADS, thread, loss);
+}
+
+// Returns the whole loss of the cell below.
+template <int THREADS>
+static __device__ __forceinline__ HeatFlux heat_take_z(HeatShared<THREADS> &shared, int thread,
+                                                       const double courant[3], HeatFlux flux) {
+    const HeatFlux loss = heat_loss(courant, heat_load(shared.in_plane, THREADS, thread),
+                                    heat_load(shared.lower_z, THREADS, thread), flux);
+    heat_store(shared.lower_z, THREADS, thread, flux);
+    return loss;
+}

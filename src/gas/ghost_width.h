@@ -1,0 +1,12 @@
+// The gas, the species and the solid mask share one layout, whose width the gas's scheme decides.
+#pragma once
+
+#include "core/module.h"
+
+enum { LINEAR_GHOSTS = 2, PARABOLIC_GHOSTS = 3 };
+
+// Any run may ask, at any time.
+int gas_ghost_width(const World *world);
+
+// The cells over which those fields of a brick, and any pull on its gas, are stored.
+Box gas_stored_cells(const World *world, Box brick);
