@@ -59,7 +59,7 @@ static WalkTally walk_groups(Tree *tree, Grouping *grouping, int64_t groups, Pul
 // rule uses more cells, and so does a larger system until it is smooth. The powers and the factor
 // are fitted to the worst of the systems in docs/tree.md.
 static double cell_error(double tolerance, int64_t count) {
-    const double bodies = lesser(greater((double)count, 4e3), 1e6);
+    const double bodies = lesser(greater((double)count, 4e4), 1e6);
     return 2400 * pow(tolerance, 5.0 / 3) / cbrt(bodies);
 }
 

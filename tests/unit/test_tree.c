@@ -43,6 +43,17 @@ TEST(the_error_is_within_the_tolerance_on_every_kind_of_system) {
 }
 END_TEST
 
+// Its forces nearly cancel, and the errors of its cells do not.
+TEST(an_even_ring_is_within_the_tolerance) {
+    enum { COUNT = 4096 };
+    Body *bodies = bodies_make(SYSTEM_CUBE, COUNT);
+    for (int i = 0; i < COUNT; i++) {
+        bodies[i].point = (PointMass){{cos(2 * PI * i / COUNT), sin(2 * PI * i / COUNT), 0}, 1};
+    }
+    assert_near_direct(hard, bodies, COUNT, usual.tolerance);
+}
+END_TEST
+
 TEST(the_error_falls_with_the_tolerance_and_with_the_angle) {
     Body *bodies = bodies_make(SYSTEM_PLUMMER, LARGE);
     Pull *exact = bodies_direct(soft, bodies, LARGE);
