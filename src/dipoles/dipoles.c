@@ -1,5 +1,6 @@
 #include "dipoles/dipoles.h"
 
+#include "core/device.h"
 #include "core/memory.h"
 #include "core/vector.h"
 #include "dipoles/magnet_kernels.h"
@@ -42,6 +43,9 @@ enum { FIELD_WORK = MAGNET_TOTALS, SUMS };
 static const char *const history_names[SUMS] = {"energy", "moment_x", "moment_y", "moment_z",
                                                 "field_work"};
 
+// What the stored fields and forces rest on: the external field's components, and the prefactor.
+enum { SETTING_PREFACTOR = 3, SETTINGS };
+
 struct Dipoles {
     const World *world;
     const Input *section;
@@ -50,6 +54,7 @@ struct Dipoles {
     Magnets shared; // what is the same for every set and step
     Mutual *mutual; // NULL if the prefactor is 0
     ExactSum *sums;
+    double saved_settings[SETTINGS];
 };
 
 static Magnets magnets_of(const Dipoles *dipoles, const ParticleSet *set) {
@@ -91,14 +96,43 @@ void dipoles_turn(Dipoles *dipoles) {
     }
 }
 
-void dipoles_accelerate(Dipoles *dipoles) {
+// At the end of a step, or with no kick at the present time.
+static void find_forces(Dipoles *dipoles, bool after_step) {
     if (dipoles->mutual) {
         mutual_evaluate(dipoles->mutual);
     }
     for (int i = 0; i < dipoles->set_count; i++) {
         Magnets magnets = magnets_of(dipoles, dipoles->sets[i]);
-        magnets.time += magnets.dt;
+        magnets.time += after_step ? magnets.dt : 0;
+        magnets.kick_time = after_step ? magnets.kick_time : 0;
         magnets_respond(magnets.view.slots, &magnets);
+    }
+}
+
+void dipoles_accelerate(Dipoles *dipoles) {
+    find_forces(dipoles, true);
+}
+
+static void find_settings(const Dipoles *dipoles, double settings[SETTINGS]) {
+    Magnets magnets = magnets_of(dipoles, dipoles->sets[0]);
+    magnets.external_value = device_allocate(3, sizeof *settings);
+    magnets_find_external(1, &magnets);
+    device_download(settings, magnets.external_value, 3, sizeof *settings);
+    device_release(magnets.external_value);
+    settings[SETTING_PREFACTOR] = magnets.prefactor;
+}
+
+void dipoles_resume(Dipoles *dipoles) {
+    if (!dipoles) {
+        return;
+    }
+    double settings[SETTINGS];
+    find_settings(dipoles, settings);
+    for (int i = 0; i < SETTINGS; i++) {
+        if (settings[i] != dipoles->saved_settings[i]) {
+            find_forces(dipoles, false);
+            return;
+        }
     }
 }
 
@@ -211,7 +245,7 @@ static void dipoles_start(void *self) {
                    particle_set_name(dipoles->sets[i]));
         }
     }
-    dipoles_accelerate(dipoles);
+    find_forces(dipoles, false);
 }
 
 // Before the first step it is the input that is at fault.
@@ -253,9 +287,18 @@ static void dipoles_list_state(void *self, SavedState *state) {
     saved_add(state, (Saved){SAVED_GAUGE, &gauges[MAGNET_SWINGING]}, "dipoles/swinging");
     saved_add(state, (Saved){SAVED_GAUGE, &gauges[MAGNET_SPINNING]}, "dipoles/spinning");
     saved_add(state, (Saved){SAVED_GAUGE, &gauges[MAGNET_NEARING]}, "dipoles/nearing");
+    find_settings(dipoles, dipoles->saved_settings);
+    saved_add(state,
+              (Saved){SAVED_NUMBERS, dipoles->saved_settings, {.size = SETTINGS}, .optional = true},
+              "dipoles/settings");
     if (dipoles->mutual) {
         mutual_list_state(dipoles->mutual, state);
+        return;
     }
+    // A restart may take the prefactor to 0, and then has no use for the sum's errors.
+    static double unused = NAN;
+    saved_add(state, (Saved){SAVED_NUMBER, &unused, .optional = true}, "dipoles/force_error");
+    saved_add(state, (Saved){SAVED_NUMBER, &unused, .optional = true}, "dipoles/torque_error");
 }
 
 static void dipoles_destroy(void *self) {

@@ -23,6 +23,11 @@ KERNEL_FUNCTION void external_at(const Magnets *magnets, double time, double fie
     }
 }
 
+KERNEL_FUNCTION void find_external(const Magnets *magnets, int64_t item) {
+    external_at(magnets, magnets->time, &magnets->external_value[3 * item]);
+}
+ITEM_KERNEL(magnets_find_external, Magnets, find_external)
+
 // 1 / inertia; but a particle with no size is not turned by a torque.
 KERNEL_FUNCTION double spin_response(const Magnets *magnets, int64_t slot) {
     const double radius = magnets->radius ? magnets->radius[slot] : 0;
@@ -110,9 +115,10 @@ KERNEL_FUNCTION void turn_slots(const Magnets *magnets, int64_t item) {
 ITEM_KERNEL(magnets_turn, Magnets, turn_slots)
 
 // The nearest neighbour is taken to be where an equal dipole would pull as hard, 3 D m^2 / r^4. The
-// force then changes by its own size over a quarter of that distance.
+// force then changes by its own size over a quarter of that distance. That puts a far stronger
+// neighbour much too near, but m B / F is at most 2/3 of the distance to a neighbour of any moment.
 KERNEL_FUNCTION double nearing_rate(const Magnets *magnets, int64_t slot, double moment,
-                                    double pull) {
+                                    double mutual_field, double pull) {
     if (pull == 0 || moment == 0) {
         return 0;
     }
@@ -124,10 +130,12 @@ KERNEL_FUNCTION double nearing_rate(const Magnets *magnets, int64_t slot, double
     }
     const double force = magnets->view.mass[slot] * pull;
     const double reach = 0.25 * sqrt(moment * sqrt(3 * magnets->prefactor / force));
-    return greater(sqrt(square) / reach, sqrt(pull / reach));
+    const double passing = greater(reach, 0.375 * moment * mutual_field / force);
+    return greater(sqrt(square) / passing, sqrt(pull / reach));
 }
 
-KERNEL_FUNCTION void accelerate(const Magnets *magnets, int64_t slot, double moment) {
+KERNEL_FUNCTION void accelerate(const Magnets *magnets, int64_t slot, double moment,
+                                double mutual_field) {
     double pull[3];
     double gravity[3];
     magnetic_pull(magnets, slot, pull);
@@ -139,7 +147,7 @@ KERNEL_FUNCTION void accelerate(const Magnets *magnets, int64_t slot, double mom
         atomic_raise(&magnets->gauges[MAGNET_MASSLESS], ~(uint64_t)magnets->view.id[slot]);
     }
     atomic_raise_magnitude(&magnets->gauges[MAGNET_NEARING],
-                           nearing_rate(magnets, slot, moment, length_of(pull)));
+                           nearing_rate(magnets, slot, moment, mutual_field, length_of(pull)));
 }
 
 KERNEL_FUNCTION void respond(const Magnets *magnets, int64_t slot) {
@@ -153,16 +161,18 @@ KERNEL_FUNCTION void respond(const Magnets *magnets, int64_t slot) {
     if (!isfinite(length_of(field))) {
         atomic_raise(&magnets->gauges[MAGNET_BAD_FIELD], 1);
     }
+    double mutual[3] = {0, 0, 0};
     for (int axis = 0; axis < 3; axis++) {
         if (magnets->prefactor > 0) {
-            field[axis] += magnets->field[axis][slot];
+            mutual[axis] = magnets->field[axis][slot];
+            field[axis] += mutual[axis];
         } else {
             magnets->force[axis][slot] = 0;
         }
         magnets->field[axis][slot] = field[axis];
     }
     const double moment = length_of(dipole);
-    accelerate(magnets, slot, moment);
+    accelerate(magnets, slot, moment, length_of(mutual));
 
     kick_magnet(magnets, slot);
     double spin[3];

@@ -215,6 +215,7 @@ void simulation_start(Simulation *simulation) {
     if (world->restarted) {
         SavedState state = list_state(simulation);
         checkpoint_restore(world, &state, simulation->restart_path);
+        dipoles_resume(world_find(world, &dipoles_module));
         output_check_resume(simulation->output);
         saved_release(&state);
     }

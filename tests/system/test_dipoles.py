@@ -166,6 +166,38 @@ def test_the_free_step_follows_a_swing_and_an_approach(starsilt):
     assert "no radius, so torques do not turn" in run.stderr
 
 
+@pytest.mark.parametrize("moment", [1e-3, 1e-60])
+def test_the_step_of_a_passing_dipole_does_not_shrink_with_its_moment(starsilt, moment):
+    """Side by side at a distance of 2, m B / F is 2/3, so the step is cfl times (1/4) / v."""
+    weak = f"{{position: [2, 0, 0], velocity: [0, 5, 0], dipole: [0, 0, {moment}]}}"
+    pair = f"particles.p.list=[{{position: [0, 0, 0], dipole: [0, 0, 1]}}, {weak}]"
+    run = starsilt(PAIR, pair, "time={steps: 1, cfl: 0.2}")
+    assert run.history["time"][-1] == pytest.approx(0.2 * 0.25 / 5)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("{prefactor: 0}", "{prefactor: 0, external_field: [0, 't < 9 ? 900 : 0', 0]}"),
+        ("{prefactor: 0}", "{prefactor: 3}"),
+        ("{prefactor: 1e-300}", "{prefactor: 0, external_field: [0, 900, 0]}"),
+    ],
+    ids=["field", "coupled", "uncoupled"],
+)
+def test_a_restart_feels_a_new_field_or_prefactor_from_its_first_step(starsilt, before, after):
+    """Nothing moves before it, so the answer is that of a run which begins with the change."""
+    case = PAIR, "particles.p.radius=0.1", "time.max_dt=1"
+    first = starsilt(*case, f"dipoles={before}", "time.steps=1", "output.checkpoints={}")
+    case += (f"dipoles={after}",)
+    second = starsilt(
+        *case, "time.steps=4", "--restart", "latest", folder=first.folder, backend="device"
+    )
+    fresh = starsilt(*case, "time.steps=3")
+    names = "position", "velocity", "dipole", "spin"
+    for one, other in zip(columns(second, *names), columns(fresh, *names), strict=True):
+        np.testing.assert_allclose(one, other, atol=1e-9)
+
+
 def test_a_damped_dipole_lags_a_rotating_field(starsilt):
     """The torque m B sin(lag) balances the friction at the field's rate."""
     field = "dipoles.external_field=[2*cos(t), 2*sin(t), 0]"
@@ -276,7 +308,7 @@ def test_everything_together_gives_the_same_bits_on_any_ranks_and_after_a_restar
     one = starsilt(*case)
     assert one.history["contacts"][-1] > 0
     first = starsilt(*case, "time.steps=3", "output.checkpoints={}", ranks=3, checking=True)
-    second = starsilt(*case, "--restart", "latest", ranks=2, folder=first.folder)
+    second = starsilt(*case, "--restart", "latest", ranks=2, threads=2, folder=first.folder)
     assert_same_bits(one, second, restarted=True)
 
 

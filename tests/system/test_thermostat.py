@@ -6,6 +6,7 @@ A statistical test allows four standard errors.
 import numpy as np
 import pytest
 from harness import assert_same_bits
+from test_dipoles import columns
 
 BATH = """
 domain: {cells: [12, 12, 12], tile: 4, lower: [-500, -500, -500], upper: [500, 500, 500]}
@@ -18,12 +19,6 @@ thermostat: {kT: 1.5, friction: 4, rotational_friction: 2}
 # Far enough apart never to touch.
 GRAINS = ["domain.tile=8", "domain.cells=[24,24,24]", "contacts={particles: p, friction: 0}"]
 GRAINS += ["particles.p.random={count: 3000}"]
-
-
-def columns(run, *names, index=-1):
-    snapshot = run.snapshot(index)
-    found = (snapshot[f"particles/p/{name}"] for name in names)
-    return (column.reshape(len(column), -1) for column in found)
 
 
 def assert_standard_normal(values):
