@@ -28,6 +28,9 @@ struct Flow {
     uint64_t *words;
     double rate;    // FLOW_RATE of the present velocities
     double fastest; // the highest so far
+    double fastest_at_start;
+    double mark;       // tells this flow from another
+    double saved_mark; // which a restart replaces
 };
 
 static Field component(const Flow *flow, int axis) {
@@ -158,15 +161,32 @@ static void flow_start(void *self) {
     if (flow->timed) {
         look_ahead(flow);
     }
+    flow->fastest_at_start = flow->fastest;
 }
 
 static StepLimit flow_review(void *self) {
-    const Flow *flow = self;
+    Flow *flow = self;
+    if (flow->saved_mark != flow->mark) { // the checkpoint's pace is that of another flow
+        flow->fastest = flow->fastest_at_start;
+        flow->saved_mark = flow->mark;
+    }
     return (StepLimit){flow->world->clock.cfl / pace(flow), INFINITY, "the flow"};
+}
+
+// The rate at an earlier time that is not round, or -1 for a steady flow.
+static double take_mark(const Flow *flow) {
+    Flow copy = *flow; // its faces are sampled again before they are used
+    if (!flow->timed) {
+        return -1;
+    }
+    sample(&copy, PI / 4 * flow->world->clock.time, false);
+    return copy.rate;
 }
 
 static void flow_list_state(void *self, SavedState *state) {
     Flow *flow = self;
+    flow->mark = flow->saved_mark = take_mark(flow);
+    saved_add(state, (Saved){SAVED_NUMBER, &flow->saved_mark, .optional = true}, "flow/mark");
     saved_add(state, (Saved){SAVED_NUMBER, &flow->fastest}, "flow/fastest");
 }
 

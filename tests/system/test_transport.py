@@ -58,6 +58,21 @@ def test_advection_is_second_order_in_an_unsteady_flow(starsilt):
     assert errors[1] < min(errors[0] / 3.8, 1e-3)
 
 
+@pytest.mark.parametrize("before", ["0", "1000 + t"])
+def test_a_restart_with_another_flow_takes_that_flows_steps(starsilt, before):
+    source = """
+        domain: {cells: [16, 1, 1]}
+        time: {end: 1}
+        flow: {velocity: [sin(2*pi*t), 0, 0]}
+        species: {A: {density: 2 + sin(2*pi*x)}}
+        output: {checkpoints: {}}
+        """
+    first = starsilt(source, f"flow.velocity.0={before}", "time.end=1e-9")
+    second = starsilt(source, "--restart", "latest", folder=first.folder)
+    assert second.summary["steps"] == pytest.approx(16 / 0.3, rel=0.2)
+    assert densities(second, "A") == pytest.approx(densities(second, "A", 0), abs=0.1)
+
+
 @pytest.mark.parametrize("dt", ["null", 0.25])
 def test_a_swirl_makes_no_new_extremes(starsilt, dt):
     """Nor with a step that is far beyond the Courant limit. The flow has no divergence."""
