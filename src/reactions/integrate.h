@@ -25,7 +25,9 @@ KERNEL_FUNCTION bool integrate(const Network *network, Setting setting, double d
     while (progress.left > 0) {
         double h = lesser(progress.h, progress.left);
         double fastest = 0;
-        setting.trace = trace_density(network, progress.total);
+        // Seldom raised: a species that has run out must settle again after each change.
+        const double trace = trace_density(network, progress.total);
+        setting.trace = trace > 4 * setting.trace ? trace : setting.trace;
         if (stiff || rejected > 0 || (progress.attempts + 1) % STEPS_BETWEEN_CHECKS == 0) {
             if (has_stalled(&progress) || atomic_read(failure) > claim) {
                 return false;
@@ -38,6 +40,12 @@ KERNEL_FUNCTION bool integrate(const Network *network, Setting setting, double d
                                 ? stiff_trial(network, &setting, &work, h, fastest, progress.total)
                                 : explicit_trial(network, &setting, work.y, h, progress.total,
                                                  work.next, work.stages);
+        // A source is filling an empty cell. The Jacobian of a low order was far too steep for such
+        // densities, and the stiff method hides its error: try again with a trace that suits them.
+        if (stiff && is_accepted(trial) && trial.total > 1e4 * progress.total) {
+            progress.total = 1e-2 * trial.total;
+            continue;
+        }
         for (int v = 0; v < n && is_accepted(trial); v++) {
             work.y[v] = work.next[v];
         }

@@ -103,6 +103,22 @@ def test_species_of_low_order_run_out_and_stay_at_zero(starsilt):
     assert found[::2] + found[1::2] == pytest.approx(np.array([first] * 2), rel=1e-14, abs=0)
 
 
+def test_a_source_fills_empty_cells_against_sinks_of_low_order(starsilt):
+    """A's sink is infinitely steep at first, and C's is always faster than its source."""
+    reactions = [
+        {"equation": "0 -> A + C", "rate": 1},
+        {"equation": "A -> B", "rate": 2, "orders": {"A": 0.5}},
+        {"equation": "C -> D", "rate": 2, "orders": {"C": 0}},
+    ]
+    start = {"A": 0, "B": 0, "C": 0, "D": "x > 0.1 ? 10^(-40*x) : 0"}
+    # With u = 2 sqrt(A), t = -(u + ln(1 - u))/2.
+    u = 0.9
+    end = -(u + np.log(1 - u)) / 2
+    run = starsilt(network(start, reactions, {"end": end}, 8))
+    exact = np.array([[u**2 / 4], [end - u**2 / 4], [0], [end]]) + densities(run, start, 0)
+    assert_accurate(densities(run, start), exact)
+
+
 def test_a_seed_far_below_the_other_species_grows_at_its_rate(starsilt):
     """A fast pair makes the cell stiff, and the stiff method would damp growth that it missed."""
     reactions = [
