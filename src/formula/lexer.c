@@ -29,7 +29,7 @@ static bool is_digit(char letter) {
     return isdigit((unsigned char)letter);
 }
 
-static int name_length(const char *text) {
+int name_length(const char *text) {
     int length = 0;
     while (isalnum((unsigned char)text[length]) || text[length] == '_') {
         length++;

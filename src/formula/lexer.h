@@ -22,6 +22,9 @@ bool token_is(const Token *token, const char *symbol);
 // Letters, digits and underscores, not starting with a digit, and no longer than LONGEST_NAME.
 bool is_plain_word(const char *text);
 
+// Of the name that `text` starts with, or 0.
+int name_length(const char *text);
+
 // Records an error, unless there is one already.
 __attribute__((format(printf, 3, 4))) void formula_fail(FormulaError *error, int offset,
                                                         const char *format, ...);

@@ -16,10 +16,13 @@ typedef struct {
 } Reader;
 
 // As people type them, and as they arrive from Cantera's files and from papers.
-static const char *const one_way[] = {"->", "-->", "=>", "\u2192", "\u27f6", NULL};
-static const char *const both_ways[] = {"<->",    "<-->",   "<=>",    "\u21cc",
-                                        "\u21c4", "\u2194", "\u27f7", NULL};
-static const char *const spaces[] = {" ", "\t", "\n", "\r", "\u00a0", NULL};
+static const char *const one_way[] = {"->",     "-->",    "=>",      "\u2192",  "\u27f6",
+                                      "\u21d2", "\u27f9", "\u2013>", "\u2212>", NULL};
+static const char *const both_ways[] = {"<->",    "<-->",   "<=>",    "\u21cc", "\u21c4", "\u2194",
+                                        "\u27f7", "\u21cb", "\u21c6", "\u21d4", "\u27fa", NULL};
+static const char *const spaces[] = {" ",      "\t",     "\n",     "\r",     "\u00a0",
+                                     "\u2002", "\u2003", "\u2005", "\u2009", "\u200a",
+                                     "\u200b", "\u202f", NULL};
 
 static int match(const Reader *reader, const char *const *symbols) {
     for (; *symbols; symbols++) {
@@ -56,17 +59,9 @@ static void refuse(const Reader *reader, const char *expected) {
     formula_fail(reader->error, reader->at, "the equation ends where %s should follow", expected);
 }
 
-static int word_length(const char *text) {
-    int length = 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_') {
-        length++;
-    }
-    return isdigit((unsigned char)text[0]) ? 0 : length;
-}
-
 // The species whose name is the word that `text` starts with, or -1.
 static int find_species(const Reader *reader, const char *text) {
-    const int length = word_length(text);
+    const int length = name_length(text);
     for (int which = 0; which < reader->count; which++) {
         if (strncmp(reader->names[which], text, (size_t)length) == 0 &&
             !reader->names[which][length]) {
@@ -110,17 +105,17 @@ static void read_term(Reader *reader, double side[MOST_SPECIES]) {
     }
     const char *word = reader->text + reader->at;
     const int which = find_species(reader, word);
-    if (word_length(word) == 0) {
+    if (name_length(word) == 0) {
         refuse(reader, "a species");
     } else if (which < 0) {
-        char *name = text_format("%.*s", word_length(word), word);
+        char *name = text_format("%.*s", name_length(word), word);
         char *advice = suggest_ending(name, reader->names, reader->count);
         formula_fail(reader->error, reader->at, "unknown species \"%s\"%s", name, advice);
         free(advice);
         free(name);
     } else {
         side[which] += coefficient;
-        move_on(reader, word_length(word));
+        move_on(reader, name_length(word));
     }
 }
 

@@ -45,7 +45,7 @@ void region_require_walls(const World *world, const Input *node) {
     if (!world_find(world, &solid_module) &&
         !grid_has_boundary(&world->grid, BOUNDARY_REFLECTING)) {
         input_fail(node, "acts on walls, and there is none; set domain.solid, or make a face of "
-                         "domain.boundary reflecting");
+                         "domain.boundary reflecting, on an axis that has more than one cell");
     }
 }
 
@@ -81,8 +81,8 @@ void flags_add(const Space *space, uint8_t *flags, const Input *where, bool on_w
                    describe_raised_cell(&space->grid, words[REGION_FAULT]));
     }
     if (where && !words[REGION_ANY] && !space->moving) {
-        inform("%s: holds the centre of no fluid cell%s, so it has no effect", input_where(where),
-               on_walls ? " that touches a wall" : "");
+        inform("starsilt: warning: %s: holds the centre of no fluid cell%s, so it has no effect",
+               input_where(where), on_walls ? " that touches a wall" : "");
     }
 }
 

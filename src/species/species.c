@@ -176,10 +176,11 @@ static void offer_products(Species *species) {
 }
 
 static void check_species(const Input *entry, bool has_gas) {
-    // The output's `fields` would not tell a species from these.
+    // The output's `fields` and sums would not tell a species from these.
     static const char *const taken[] = {"density",  "velocity_x",  "velocity_y", "velocity_z",
                                         "pressure", "temperature", "potential",  "solid",
-                                        "grains",   "grain_speed", "particles"};
+                                        "grains",   "grain_speed", "particles",  "vx",
+                                        "vy",       "vz"};
     for (int i = 0; i < LENGTH_OF(taken); i++) {
         if (strcmp(input_name(entry), taken[i]) == 0) {
             input_fail(entry, "%s is the name of another field in the output", taken[i]);

@@ -173,6 +173,7 @@ def test_species_come_from_the_snapshot_that_the_gas_does(starsilt):
         (["species.A={density: 1, fraction: 1}"], ["species.A.fraction", "not both"]),
         (["species.A.fraction=1", "gas=null", "feedback=null"], ["A.fraction", "give `density`"]),
         (["species.pressure.density=1"], ["species.pressure", "another field"]),
+        (["species.vx.density=1"], ["species.vx", "another field"]),
         ([f"species.s{i}={{}}" for i in range(33)], ["33 species", "limit of 32"]),
         (["species.iron={}", "feedback.enriches.iorn=0.1"], ["enriches.iorn", "did you mean iron"]),
         (["feedback.enriches.iron=0.1"], ["enriches.iron", "section `species`"]),
