@@ -125,6 +125,16 @@ def test_the_error_is_within_the_tolerance(starsilt, source):
         assert tolerance / 20 < rms_error(found, exact) < tolerance
 
 
+def test_an_even_ring_has_its_exact_pull_within_the_tolerance(starsilt, tmp_path):
+    """On the unit circle, a unit mass at the angle a pulls inwards by 1 / (4 sin(a / 2))."""
+    angles = 2 * np.pi * np.arange(4096) / 4096
+    ring = np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    np.savetxt(tmp_path / "ring.csv", ring, delimiter=",", header="x,y,z", comments="")
+    run = starsilt(FEW, f"particles.few={{file: '{tmp_path}/ring.csv'}}", "time.steps=0")
+    exact = -ring * (0.25 / np.sin(angles[1:] / 2)).sum()
+    assert rms_error(run.snapshot()["particles/few/acceleration"], exact) < 1e-3
+
+
 def test_a_cluster_in_cgs_units_feels_the_real_g(starsilt):
     run = starsilt("""
         units: {length: cm, mass: gram, time: s}
