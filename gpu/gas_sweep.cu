@@ -151,9 +151,8 @@ __device__ __forceinline__ Profile line_at(const GasStep &step, const double *he
                    &step.old.law);
 }
 
-template <typename Memory, bool WALLED>
-__device__ __forceinline__ Parabolas parabolas_at(const GasStep &step, double *const ring[5],
-                                                  int slot) {
+template <typename Memory>
+__device__ __forceinline__ Stencil stencil_at(double *const ring[5], int slot) {
     Stencil stencil;
     stencil.cell = gas_load(ring[2], Memory::PLANE, slot);
     UNROLL
@@ -166,11 +165,27 @@ __device__ __forceinline__ Parabolas parabolas_at(const GasStep &step, double *c
             stencil.at[axis][place] = gas_load(ring[2 + up], Memory::PLANE, at);
         }
     }
+    return stencil;
+}
+
+// As predict_parabolas(). A whole stencil would take 250 registers, so each part loads what it uses
+// of one afresh, and the fences keep the compiler from loading it sooner.
+template <typename Memory, bool WALLED>
+__device__ __forceinline__ Parabolas parabolas_at(const GasStep &step, double *const ring[5],
+                                                  int slot) {
+    Stencil stencil = stencil_at<Memory>(ring, slot);
+    const bool suits = suits_parabolas(&stencil, WALLED);
+    Fit fit;
+    UNROLL
+    for (int v = 0; v < GAS_VARIABLES; v++) {
+        fit_variable(&stencil, v, &fit);
+        __syncwarp();
+        stencil = stencil_at<Memory>(ring, slot);
+    }
     Parabolas parabolas;
-    const bool hold = predict_parabolas(&stencil, step.courant, &step.old.law, WALLED, &parabolas);
-    // Makes the rare case load its cells again, which would else be kept in registers for it.
+    const bool positive = advance_fit(stencil.cell, &fit, step.courant, &step.old.law, &parabolas);
     __syncwarp();
-    if (!hold) {
+    if (!suits || !positive) {
         Neighbours around;
         around.below[2] = gas_load(ring[1], Memory::PLANE, slot);
         around.above[2] = gas_load(ring[3], Memory::PLANE, slot);

@@ -78,7 +78,7 @@ KERNEL_FUNCTION Arc arc_along(const Stencil *stencil, int axis, int v) {
     const double flank = fabs(steps[0]) < fabs(steps[3]) ? steps[0] : steps[3];
     const double crest = fabs(flank) < shared ? flank : shared;
     const bool turns = !same_sign(steps[0], steps[3]);
-    const double slack = (shared > 0) & turns ? fabs(crest) : 0;
+    const double slack = ((shared > 0) & turns) ? fabs(crest) : 0;
     const double upper = rise_to_face(steps[0], steps[1], steps[2], steps[3], slack);
     const double lower = rise_to_face(steps[3], steps[2], steps[1], steps[0], slack);
     const Arc arc = {0.5 * (upper + lower), 0.5 * (upper - lower), fabs(upper + lower) + slack};
@@ -146,49 +146,76 @@ KERNEL_FUNCTION bool stays_positive(const Parabolas *parabolas, int v, double be
     return stays;
 }
 
-// False where the cell must take the linear profile instead.
-KERNEL_FUNCTION bool predict_parabolas(const Stencil *stencil, const double courant[3],
-                                       const GasLaw *law, bool walled, Parabolas *parabolas) {
-    Profile *profile = &parabolas->profile;
-    const bool suits = suits_parabolas(stencil, walled);
-    GasVector second[3][3];
+// A cell at the start of the step.
+typedef struct {
+    GasVector slope[3];
+    GasVector bulge[3];
+    GasVector twist[3]; // in the plane across each axis
+} Fit;
+
+KERNEL_FUNCTION void fit_variable(const Stencil *stencil, int v, Fit *fit) {
+    const Arc arcs[3] = {arc_along(stencil, 0, v), arc_along(stencil, 1, v),
+                         arc_along(stencil, 2, v)};
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        fit->slope[axis].q[v] = arcs[axis].slope;
+        fit->bulge[axis].q[v] = arcs[axis].bulge;
+        fit->twist[axis].q[v] = twist_across(stencil, axis, v, arcs);
+    }
+}
+
+// The gradient of the derivative along an axis.
+KERNEL_FUNCTION void second_derivatives(const Fit *fit, int axis, GasVector second[3]) {
     UNROLL
     for (int v = 0; v < GAS_VARIABLES; v++) {
-        const Arc arcs[3] = {arc_along(stencil, 0, v), arc_along(stencil, 1, v),
-                             arc_along(stencil, 2, v)};
-        UNROLL
-        for (int axis = 0; axis < 3; axis++) {
-            const double twist = twist_across(stencil, axis, v, arcs);
-            profile->slope[axis].q[v] = arcs[axis].slope;
-            parabolas->bulge[axis].q[v] = arcs[axis].bulge;
-            second[axis][axis].q[v] = 12 * arcs[axis].bulge;
-            second[(axis + 1) % 3][(axis + 2) % 3].q[v] = twist;
-            second[(axis + 2) % 3][(axis + 1) % 3].q[v] = twist;
-        }
+        second[axis].q[v] = 12 * fit->bulge[axis].q[v];
     }
+    second[(axis + 1) % 3] = fit->twist[(axis + 2) % 3];
+    second[(axis + 2) % 3] = fit->twist[(axis + 1) % 3];
+}
 
+// False if a face is left with too little gas.
+KERNEL_FUNCTION bool advance_fit(GasVector cell, const Fit *fit, const double courant[3],
+                                 const GasLaw *law, Parabolas *parabolas) {
+    Profile *profile = &parabolas->profile;
     // With L for euler_loss(), the mean over the step is W - L(grad W)/2 + L(grad L(grad W))/6. The
     // two terms share one L. A slope is half a gradient.
     GasVector gradient[3];
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        const GasVector flattening = euler_loss(stencil->cell, second[axis], courant, law);
+        GasVector second[3];
+        second_derivatives(fit, axis, second);
+        const GasVector flattening = euler_loss(cell, second, courant, law);
         UNROLL
         for (int v = 0; v < GAS_VARIABLES; v++) {
-            double *slope = &profile->slope[axis].q[v];
-            gradient[axis].q[v] = multiply_add(-1.0 / 6, flattening.q[v], *slope);
-            *slope = multiply_add(-0.25, flattening.q[v], *slope);
+            const double slope = fit->slope[axis].q[v];
+            gradient[axis].q[v] = multiply_add(-1.0 / 6, flattening.q[v], slope);
+            profile->slope[axis].q[v] = multiply_add(-0.25, flattening.q[v], slope);
         }
+        parabolas->bulge[axis] = fit->bulge[axis];
         profile->calm[axis] = 1;
     }
-    const GasVector loss = euler_loss(stencil->cell, gradient, courant, law);
+    const GasVector loss = euler_loss(cell, gradient, courant, law);
     UNROLL
     for (int v = 0; v < GAS_VARIABLES; v++) {
-        profile->centre.q[v] = stencil->cell.q[v] - loss.q[v];
+        profile->centre.q[v] = cell.q[v] - loss.q[v];
     }
-    const bool has_mass = stays_positive(parabolas, DENSITY, stencil->cell.q[DENSITY]);
-    const bool has_heat = stays_positive(parabolas, PRESSURE, stencil->cell.q[PRESSURE]);
-    return suits & has_mass & has_heat;
+    const bool has_mass = stays_positive(parabolas, DENSITY, cell.q[DENSITY]);
+    const bool has_heat = stays_positive(parabolas, PRESSURE, cell.q[PRESSURE]);
+    return has_mass & has_heat;
+}
+
+// False where the cell must take the linear profile instead.
+KERNEL_FUNCTION bool predict_parabolas(const Stencil *stencil, const double courant[3],
+                                       const GasLaw *law, Parabolas *parabolas) {
+    Fit fit;
+    UNROLL
+    for (int v = 0; v < GAS_VARIABLES; v++) {
+        fit_variable(stencil, v, &fit);
+    }
+    const bool suits = suits_parabolas(stencil, true);
+    const bool positive = advance_fit(stencil->cell, &fit, courant, law, parabolas);
+    return suits & positive;
 }
 
 KERNEL_FUNCTION Parabolas straight(Profile profile) {

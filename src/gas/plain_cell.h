@@ -21,7 +21,7 @@ KERNEL_SUBROUTINE bool old_parabolas(const GasStep *step, int64_t index, Parabol
         }
         stencil.at[axis][place] = old_primitive(step, at);
     }
-    return predict_parabolas(&stencil, step->courant, &step->old.law, true, parabolas);
+    return predict_parabolas(&stencil, step->courant, &step->old.law, parabolas);
 }
 
 KERNEL_FUNCTION Profile old_profile(const GasStep *step, int64_t index) {

@@ -47,7 +47,7 @@ void parabolas_predict_row(const Block *block, int j, int k) {
             }
         }
         Parabolas parabolas;
-        hold[i] = predict_parabolas(&stencil, courant, &law, true, &parabolas) ? 1 : 0;
+        hold[i] = predict_parabolas(&stencil, courant, &law, &parabolas) ? 1 : 0;
         parabolas.profile = accelerate(parabolas.profile, loaded_pull(scratch, i), half_dt);
         UNROLL
         for (int axis = 0; axis < 3; axis++) {

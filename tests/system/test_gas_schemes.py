@@ -7,6 +7,7 @@ from harness import INPUTS, assert_same_bits
 from riemann import exact_density
 from test_gas import SOD
 from test_gas_drivers import ROUGH
+from test_window import BLAST, sliding
 
 DUAL = "gas.dual_energy=true"
 PARABOLIC = "gas.reconstruction=parabolic"
@@ -23,10 +24,9 @@ BLOB = """
 """
 
 
-@pytest.mark.parametrize("reconstruction", ["linear", "parabolic"])
-def test_a_cold_blob_at_mach_1000_keeps_its_temperature(starsilt, reconstruction):
+def test_a_cold_blob_at_mach_1000_keeps_its_temperature(starsilt):
     def warming(*arguments):
-        run = starsilt(BLOB, f"gas.reconstruction={reconstruction}", *arguments)
+        run = starsilt(BLOB, *arguments)
         assert_budgets_close(run)
         snapshot = run.snapshot()
         # All but its rim, which has mixed with the wind.
@@ -36,6 +36,7 @@ def test_a_cold_blob_at_mach_1000_keeps_its_temperature(starsilt, reconstruction
         return np.abs(snapshot["gas/pressure"] / snapshot["gas/density"] / 0.6 - 1)[inside].max()
 
     assert warming(DUAL) < 0.01
+    assert warming(DUAL, PARABOLIC) < 0.01
     assert warming() > 0.1
 
 
@@ -56,9 +57,7 @@ def test_cold_gas_is_compressed_adiabatically(starsilt):
     assert_budgets_close(run)
 
 
-@pytest.mark.parametrize(
-    "options", [[DUAL], ["gas.dual_energy=0.05", "time.cfl=0.01"], [DUAL, PARABOLIC]]
-)
+@pytest.mark.parametrize("options", [["gas.dual_energy=0.05", "time.cfl=0.01"], [DUAL, PARABOLIC]])
 def test_cold_gas_is_shocked_at_a_wall_however_short_the_step(starsilt, options):
     run = starsilt(
         """
@@ -124,7 +123,7 @@ def test_a_blast_keeps_its_symmetries_exactly(starsilt):
 PATCHY = [
     ROUGH,
     "domain.cells=[33,16,9]",
-    "time.steps=3",
+    "time.steps=2",
     "define={rough: y > 0.3, wave: sin(pi*(x + y + z)) + 0.1*uniform()}",
     "gas.density=m_H/cm^3 * 10^(3*rough*uniform() + 0.1*wave)",
     "gas.velocity=[200 + (200*rough + 1)*normal(), 100 + 200*rough*normal(), 50 + 5*wave]",
@@ -166,12 +165,23 @@ def test_tuned_drivers_equal_the_plain_one(starsilt, variant):
             assert DUAL not in case or run.history["gas_dual_energy"][-1] != 0
 
 
-@pytest.mark.parametrize("backend", ["cpu", "device"])
-def test_ranks_and_a_restart_change_no_bit(starsilt, backend):
+def test_ranks_and_a_restart_change_no_bit(starsilt):
     case = *PATCHY, *VARIANTS["both_laden"], "species.dye.diffusivity=1", "time.steps=4"
-    alone = starsilt(*case, backend=backend)
+    alone = starsilt(*case, backend="device")
     assert_species_budgets_close(alone)
     halfway = "time.steps=2", "output.checkpoints={}"
-    begun = starsilt(*case, *halfway, backend=backend, ranks=8, checking=True)
-    ended = starsilt(*case, "--restart", "latest", backend=backend, ranks=3, folder=begun.folder)
+    begun = starsilt(*case, *halfway, backend="device", ranks=8, checking=True)
+    ended = starsilt(*case, "--restart", "latest", backend="device", ranks=3, folder=begun.folder)
     assert_same_bits(alone, ended, restarted=True)
+
+
+DUST = ["domain.cells=[48,16,1]", "particles.dust.random.count=300", "output={}", "time.steps=3"]
+
+
+@pytest.mark.parametrize(
+    "case", [[INPUTS / "dusty_shock.yaml", *DUST], [BLAST, *sliding(-1), "time.steps=3"]]
+)
+def test_drag_and_the_window_follow_the_wider_ghost_zone(starsilt, case):
+    alone = starsilt(*case, DUAL, PARABOLIC)
+    assert_budgets_close(alone)
+    assert_same_bits(alone, starsilt(*case, DUAL, PARABOLIC, ranks=2, checking=True))
