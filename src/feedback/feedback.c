@@ -262,6 +262,12 @@ static void feedback_start(void *self) {
     }
 }
 
+void feedback_resume(Feedback *feedback) {
+    if (feedback && feedback->winds) {
+        winds_resume(feedback->winds);
+    }
+}
+
 static StepLimit feedback_review(void *self) {
     const Feedback *feedback = self;
     return feedback->winds ? winds_review(feedback->winds)

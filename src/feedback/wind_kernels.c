@@ -5,12 +5,15 @@
 // The longest step after a wind starts in which it heats its cells no further than sound crosses
 // cfl of one. With c^2 = gamma (gamma - 1) L dt / (8 M), that is when c dt = cfl dx; and however
 // thin the gas, it gets no faster than the wind. The gas's own limit keeps the steps stable; this
-// one keeps a wind in still gas from starting as a blast.
+// one keeps a wind in still gas from starting as a blast. A solid cell has no gas to heat.
 KERNEL_FUNCTION double onset_time(const GustDrawing *drawing, int64_t slot, const int cell[3]) {
     const GasField *gas = &drawing->gas;
     const double reach = drawing->cfl * drawing->grid.spacing[0];
     const double cell_mass =
         gas->values[layout_index(&gas->layout, cell)] * grid_cell_volume(&drawing->grid);
+    if (gas_is_solid(cell_mass)) {
+        return INFINITY;
+    }
     const double heating = gas->law.gamma * gas->law.gamma_less_one * drawing->law.peak_power *
                            drawing->initial_mass[slot];
     return greater(cbrt(8 * reach * reach * cell_mass / heating), reach / drawing->law.peak_speed);

@@ -23,6 +23,9 @@ const Key wind_keys[] = {
 
 static const char *const columns[WIND_TALLIES] = {"wind_mass", "wind_energy", "wind_momentum"};
 
+// What the limit on the step takes from the law.
+enum { PEAK_POWER, PEAK_SPEED, LAST_AGE, SETTINGS };
+
 struct Winds {
     World *world;
     Gas *gas;
@@ -36,6 +39,7 @@ struct Winds {
     uint64_t *urgency;
     ExactSum *totals;
     double tallies[WIND_TALLIES];
+    double saved_settings[SETTINGS];
 };
 
 static const double *star_column(const Winds *winds, const char *name) {
@@ -203,7 +207,21 @@ StepLimit winds_review(const Winds *winds) {
     return (StepLimit){1 / gauge_magnitude(winds->urgency), INFINITY, "a stellar wind"};
 }
 
+void winds_resume(Winds *winds) {
+    const double *saved = winds->saved_settings;
+    if (saved[PEAK_POWER] != winds->law.peak_power || saved[PEAK_SPEED] != winds->law.peak_speed ||
+        saved[LAST_AGE] != winds->law.last_age) {
+        draw_gusts(winds, 0);
+    }
+}
+
 void winds_list_state(Winds *winds, SavedState *state) {
+    double *settings = winds->saved_settings;
+    settings[PEAK_POWER] = winds->law.peak_power;
+    settings[PEAK_SPEED] = winds->law.peak_speed;
+    settings[LAST_AGE] = winds->law.last_age;
+    saved_add(state, (Saved){SAVED_NUMBERS, settings, {.size = SETTINGS}, .optional = true},
+              "feedback/wind_settings");
     saved_add(state, (Saved){SAVED_GAUGE, winds->urgency}, "feedback/wind_urgency");
     for (int tally = 0; tally < WIND_TALLIES; tally++) {
         saved_add(state, (Saved){SAVED_NUMBER, &winds->tallies[tally]}, "feedback/%s",

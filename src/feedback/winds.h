@@ -18,6 +18,9 @@ StepLimit winds_review(const Winds *winds);
 void winds_list_state(Winds *winds, SavedState *state);
 void winds_destroy(Winds *winds);
 
+// After a restart: if the law has changed, the new one limits the first step too.
+void winds_resume(Winds *winds);
+
 // The winds of this step. Collective.
 void winds_blow(Winds *winds);
 

@@ -216,6 +216,8 @@ void simulation_start(Simulation *simulation) {
         SavedState state = list_state(simulation);
         checkpoint_restore(world, &state, simulation->restart_path);
         dipoles_resume(world_find(world, &dipoles_module));
+        feedback_resume(world_find(world, &feedback_module));
+        star_formation_resume(world_find(world, &star_formation_module));
         output_check_resume(simulation->output);
         saved_release(&state);
     }

@@ -100,6 +100,18 @@ static void formation_start(void *self) {
     }
 }
 
+void star_formation_resume(StarFormation *formation) {
+    if (!formation) {
+        return;
+    }
+    const FormationLaw *law = &formation->law;
+    const FormationLaw *saved = &formation->saved_law;
+    if (law->threshold != saved->threshold || law->efficiency != saved->efficiency ||
+        law->gravity != saved->gravity || law->longest_jeans != saved->longest_jeans) {
+        births_list(formation, 0);
+    }
+}
+
 // A quarter of a cell in a step leaves its density room to triple before stars_drawn() is biased.
 static StepLimit formation_review(void *self) {
     const StarFormation *formation = self;
@@ -110,6 +122,10 @@ static StepLimit formation_review(void *self) {
 static void formation_list_state(void *self, SavedState *state) {
     StarFormation *formation = self;
     saved_add(state, (Saved){SAVED_GAUGE, formation->fastest}, "star_formation/fastest");
+    formation->saved_law = formation->law;
+    const Layout numbers = {.size = sizeof(FormationLaw) / sizeof(double)};
+    saved_add(state, (Saved){SAVED_NUMBERS, &formation->saved_law, numbers, .optional = true},
+              "star_formation/law");
     for (int i = 0; i < formation->tally_count; i++) {
         saved_add(state, (Saved){SAVED_SUM, &formation->tallies[i]}, "star_formation/%s",
                   formation->names[i]);

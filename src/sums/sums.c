@@ -107,6 +107,10 @@ static void offer_short_names(Offer *offer) {
 }
 
 static const ParticleSet *read_subject(const World *world, const Input *of) {
+    if (strcmp(input_text(of), "gas") == 0 &&
+        !input_get(input_get(world->input, "particles"), "gas")) {
+        input_fail(of, "there is no particle set \"gas\"; a sum over the gas is `of: grid`");
+    }
     if (strcmp(input_text(of), "grid") != 0) {
         return particles_named(world, of);
     }

@@ -44,6 +44,7 @@ def assert_species_budgets_close(run, tolerance=1e-12):
     signs = {
         "total": 1,
         "left": 1,
+        "to_stars": 1,
         "injected": -1,
         "floored": -1,
         "reacted": -1,

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from budgets import assert_budgets_close
+from budgets import assert_budgets_close, assert_species_budgets_close
 from harness import assert_same_bits
 
 # With G = 1 the free-fall time is 1. Cells are 1 wide, and the Jeans length is 0.13. The flow
@@ -46,8 +46,7 @@ def test_mass_momentum_and_species_move_exactly(starsilt):
         assert np.abs(total - total[0]).max() < 2e-15 * mass
     assert history["formed_mass"] == pytest.approx(history["stars_mass"], rel=1e-15)
     assert np.array_equal(history["formed_count"], history["stars_count"])
-    dye = history["dye_total"] + history["dye_to_stars"]
-    assert dye == pytest.approx(dye[0], rel=1e-14)
+    assert_species_budgets_close(run, 1e-14)
     assert history["even_to_stars"] == pytest.approx(history["formed_mass"] / 4, rel=1e-13)
     assert_budgets_close(run, 1e-14)
 
@@ -109,6 +108,13 @@ def test_a_high_efficiency_shortens_the_step_and_leaves_gas(starsilt):
     assert run.history["dt"][-1] == pytest.approx(0.25 / 100)
     forced = starsilt(CLOUD, "constants.side=8", "star_formation.efficiency=100")
     assert forced.snapshot()["gas/density"].min() == pytest.approx(DENSITY - 0.2, rel=1e-5)
+
+
+def test_a_restart_that_raises_the_efficiency_shortens_its_first_step(starsilt):
+    small = [CLOUD, "constants.side=8"]
+    idle = starsilt(*small, "star_formation.efficiency=0", "output.checkpoints={}")
+    run = starsilt(*small, "time={steps: 2}", "--restart", "latest", folder=idle.folder)
+    assert run.history["dt"][-1] == pytest.approx(0.25, rel=1e-5)
 
 
 def test_only_dense_converging_and_unstable_cells_form_stars(starsilt):

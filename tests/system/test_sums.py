@@ -108,6 +108,7 @@ def test_solid_cells_are_left_out(starsilt):
     [
         ("output.history.sums.flux.value=2*densty", ["flux.value", "did you mean density"]),
         ("output.history.sums.time={value: 1}", ["sums.time", "rename the sum"]),
+        ("output.history.sums.flux.of=gas", ["flux.of", "of: grid"]),
         ("constants.radius=2", ["turning.value", '"radius" is a quantity', "already defined"]),
         ("output.images=[{fields: grains, data: true}]", ["data", "no map of numbers"]),
     ],

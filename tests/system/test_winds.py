@@ -110,6 +110,19 @@ def test_walls_and_solids_lose_no_wind(starsilt):
     assert_budgets_close(run, 1e-14)
 
 
+def test_a_buried_star_does_not_shorten_the_step(starsilt):
+    buried = ["domain.solid=x > 4", "time={steps: 2}"]
+    run, still = starsilt(BREEZE, *buried), starsilt(BREEZE, *buried, "feedback=null")
+    assert np.array_equal(run.history["dt"], still.history["dt"])
+
+
+def test_a_wind_that_a_restart_turns_on_is_followed_from_its_start(starsilt):
+    """The gas at rest would allow a step of 7."""
+    calm = starsilt(BREEZE, "feedback.winds.power=0", "output.checkpoints={}")
+    run = starsilt(BREEZE, "time={steps: 2}", "--restart", "latest", folder=calm.folder, ranks=2)
+    assert run.history["dt"][-1] == pytest.approx(np.cbrt(8 * 0.3**2 / (5 / 3 * 2 / 3)))
+
+
 def test_ranks_and_restarts_change_no_bit(starsilt):
     """One rank hashes these stars' cells, and small bricks have a place for each."""
     busy = [ROUGH_GAS, CROWD % 35, *METALS, "time={steps: 6}", "domain.cells=[13,13,13]"]
