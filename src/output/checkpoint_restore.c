@@ -8,9 +8,10 @@
 
 #include <stdlib.h>
 
-static const char modules_are_fixed[] = "a restart cannot switch a module, a species or "
-                                        "gravity.mutual on or off; a new run can start from a "
-                                        "snapshot instead";
+static const char modules_are_fixed[] =
+    "a restart cannot switch a module, a species, gravity.gas or "
+    "gravity.mutual on or off; a new run can start from a "
+    "snapshot instead";
 
 static void read_words(Hdf5Reader *reader, const char *dataset, Hdf5Type type, void *words,
                        int64_t count) {

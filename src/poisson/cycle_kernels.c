@@ -130,7 +130,8 @@ KERNEL_FUNCTION void prolong_run(const TransferArgs *args, int64_t item) {
         Blend along[3];
         UNROLL
         for (int axis = 0; axis < 3; axis++) {
-            above[axis] = cell[axis] >> args->fine.halved[axis];
+            // An axis that is down to one cell has no ghost cells to be the parents of ghosts.
+            above[axis] = args->coarse.step[axis] ? cell[axis] >> args->fine.halved[axis] : 0;
             along[axis] = blend_along(args, axis, cell[axis]);
         }
         const double *parent = &args->coarse.potential[layout_index(&args->coarse.layout, above)];

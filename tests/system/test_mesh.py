@@ -52,6 +52,17 @@ def test_a_periodic_potential_is_that_of_a_fourier_transform(starsilt, cells):
     )
 
 
+@pytest.mark.parametrize(("cells", "boundary"), [(2, "periodic"), (4, "outflow")])
+def test_a_thin_periodic_axis_may_be_halved_to_one_cell(starsilt, cells, boundary):
+    """Gas that does not vary along it has the potential that it has in two dimensions."""
+    case = STILL, "gas.density=1 + (x < 9*y)", "gravity.mesh_tolerance=1e-10"
+    box = f"lower: [0, 0, 0], upper: [320, 16, {cells}], boundary: [{boundary}, periodic, periodic]"
+    thin = starsilt(*case, f"domain={{cells: [320, 16, {cells}], {box}}}", ranks=2, checking=True)
+    flat = potential_of(starsilt(*case, f"domain={{cells: [320, 16, 1], {box}}}"))[0]
+    assert np.abs(potential_of(thin)[0] - flat).max() < 1e-4 * np.ptp(flat)
+    assert thin.history["mesh_cycles"][0] <= 16
+
+
 def test_uniform_gas_has_no_potential(starsilt):
     run = starsilt(STILL, "gas.density=0.1", "time.steps=2")
     assert np.abs(run.snapshot()["gas/potential"]).max() < 1e-16
