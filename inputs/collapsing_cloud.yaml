@@ -1,12 +1,13 @@
-# A cold, slowly turning cloud falls in on itself, flattens into a disc and fragments. Its gas is
-# nearly isothermal. Units are the cloud's radius and mass, with G = 1; a free fall takes 1.11.
+# A cold, turning cloud falls in on itself, flattens into a disc and breaks into two clumps. Its gas
+# is nearly isothermal. Units are the cloud's radius and mass, with G = 1; a free fall takes 0.99.
 # Once a clump is a few cells wide the grid no longer follows it: see `star_formation`.
 name: collapsing_cloud
 constants:
-  cloud: 3/(4*pi)         # its density
+  height: 0.8             # its radius along z
+  cloud: 3/(4*pi*height)  # its mean density
   contrast: 100           # to the hot gas around it, at the same pressure
-  thermal: 0.12           # the cloud's thermal and rotational energy, over its binding energy
-  rotational: 0.16
+  thermal: 0.1            # 3PV/2 and the rotational energy, over a sphere's binding energy, 3/5
+  rotational: 0.25
   spin: sqrt(3*rotational)
 
 domain:
@@ -14,15 +15,15 @@ domain:
   lower: [-1.2, -1.2, -0.9]
   upper: [1.2, 1.2, 0.9]
   boundary: outflow
-time: {end: 1.7}
+time: {end: 1.4}
 
 define:
-  inside: "x^2 + y^2 + (z/0.8)^2 < 1"
+  inside: "x^2 + y^2 + (z/height)^2 < 1"
   bar: 1 + 0.2*cos(2*atan2(y, x))
 
 gas:
-  gamma: 1.1
-  density: "inside ? cloud*bar/0.8 : cloud/contrast"
+  gamma: 1.001
+  density: "inside ? cloud*bar : cloud/contrast"
   velocity: ["inside ? -spin*y : 0", "inside ? spin*x : 0", 0]
   pressure: 0.4*thermal*cloud
 
@@ -31,5 +32,5 @@ gravity: {gas: true}
 output:
   history: {every: 0.05}
   images:
-    - {every: 0.25, fields: density, kind: projection, axis: z, scale: log}
-    - {every: 0.25, fields: [density, potential], axis: y}
+    - {every: 0.2, fields: density, kind: projection, axis: z, scale: log}
+    - {every: 0.2, fields: [density, potential], axis: y}
