@@ -87,13 +87,12 @@ void mesh_start(Mesh *mesh) {
 }
 
 void mesh_list_state(Mesh *mesh, SavedState *state) {
-    static const char *const names[] = {"potential", "gas_potential"};
     for (int which = 0; which < mesh->potential_count; which++) {
+        const char *name = which == OF_ALL ? "potential" : "gas_potential";
         Potential *potential = &mesh->potentials[which];
         saved_add(state, (Saved){SAVED_FIELD, potential->values, potential->layout},
-                  "gravity/mesh_%s", names[which]);
-        saved_add(state, (Saved){SAVED_NUMBER, &potential->offset}, "gravity/mesh_%s_offset",
-                  names[which]);
+                  "gravity/mesh_%s", name);
+        saved_add(state, (Saved){SAVED_NUMBER, &potential->offset}, "gravity/mesh_%s_offset", name);
     }
     saved_add(state, (Saved){SAVED_NUMBER, &mesh->measures[0]}, "gravity/mesh_cycles");
     saved_add(state, (Saved){SAVED_NUMBER, &mesh->measures[1]}, "gravity/mesh_residual");

@@ -22,9 +22,6 @@ static void print_key(FILE *stream, const char *above, const Key *key) {
     } else if (key->fallback) {
         fprintf(stream, "; default %s", key->fallback);
     }
-    if (key->planned_choices) {
-        fprintf(stream, "; not available in this version: %s", key->planned_choices);
-    }
     fputc('\n', stream);
     if (key->help) {
         fprintf(stream, "    %s\n", key->help);
@@ -42,9 +39,7 @@ bool input_help(FILE *stream, const char *section, const Key *const *sections, i
     bool found = !section;
     for (const Key *key = keys; key->name; key++) {
         if (!section) {
-            const char *help =
-                key->type == KEY_PLANNED ? "not available in this version" : key->help;
-            fprintf(stream, "  %-16s%s\n", key->name, help ? help : "");
+            fprintf(stream, "  %-16s%s\n", key->name, key->help ? key->help : "");
         } else if (strcmp(section, key->name) == 0) {
             print_key(stream, "", key);
             found = true;

@@ -11,9 +11,8 @@ typedef enum {
     KEY_FIELD,   // a formula of position
     KEY_BOOLEAN,
     KEY_TEXT,
-    KEY_PATH,    // relative to the input file or, in an override, to the working directory
-    KEY_CHOICE,  // one of `choices`
-    KEY_PLANNED, // part of the interface, but not in this version: refused
+    KEY_PATH,   // relative to the input file or, in an override, to the working directory
+    KEY_CHOICE, // one of `choices`
 } KeyType;
 
 typedef enum {
@@ -34,11 +33,10 @@ typedef struct Key {
     KeyShape shape;
     const char *fallback; // the default, as YAML. With none, an absent key stays absent
     bool required;
-    bool timed;                  // a field that may use t
-    KeyRange range;              // of numbers and integers; on a boolean, a number may be given
-    double most;                 // their upper limit, where it is not 0
-    const char *choices;         // separated by spaces
-    const char *planned_choices; // refused, as KEY_PLANNED is
-    const struct Key *keys;      // on a choice or a path: a map of these may stand in its place
+    bool timed;             // a field that may use t
+    KeyRange range;         // of numbers and integers; on a boolean, a number may be given
+    double most;            // their upper limit, where it is not 0
+    const char *choices;    // separated by spaces
+    const struct Key *keys; // on a choice or a path: a map of these may stand in its place
     const char *help;
 } Key;

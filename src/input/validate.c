@@ -39,7 +39,7 @@ static const char *advice_on_unknown(const Input *entry, const Key *keys) {
         if (!home && key->type == KEY_SECTION && find_key(key->keys, entry->name)) {
             home = key->name;
         }
-        if (key->type != KEY_PLANNED && count < MOST_OFFERED) {
+        if (count < MOST_OFFERED) {
             names[count++] = key->name;
         }
     }
@@ -65,8 +65,6 @@ void validate_names(Input *map, const Key *keys) {
         }
         if (is_absent(entry)) {
             node_remove(map, i--);
-        } else if (key->type == KEY_PLANNED) {
-            node_fail_at(entry, entry->name_place, "not available in this version");
         }
     }
 }
@@ -217,7 +215,7 @@ Input *validate_key(Input *map, const Key *key) {
         input_fail(map, "the key %s is missing%s%s", key->name, key->help ? ": " : "",
                    key->help ? key->help : "");
     }
-    if (!node && (!key->fallback || key->type == KEY_PLANNED)) {
+    if (!node && !key->fallback) {
         return NULL;
     }
     if (!node) {

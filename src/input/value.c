@@ -140,7 +140,7 @@ static void convert_boolean(Input *node, const Key *key) {
 
 // The place of the node's text among words that spaces separate, or -1.
 static int find_word(const Input *node, const char *words) {
-    for (int place = 0; words && *words; place++) {
+    for (int place = 0; *words; place++) {
         const size_t length = strcspn(words, " ");
         if (length == strlen(node->text) && strncmp(words, node->text, length) == 0) {
             return place;
@@ -154,9 +154,6 @@ static void convert_choice(Input *node, const Key *key) {
     node->integer = find_word(node, key->choices);
     if (node->integer >= 0) {
         return;
-    }
-    if (find_word(node, key->planned_choices) >= 0) {
-        input_fail(node, "%s is not available in this version", node->text);
     }
     char *words = document_keep(node->document, text_format("%s", key->choices));
     const char **names =
@@ -195,7 +192,7 @@ char *value_describe(const Key *key) {
         [KEY_NUMBER] = "a number", [KEY_INTEGER] = "a whole number",
         [KEY_FIELD] = "a field",   [KEY_BOOLEAN] = "true or false",
         [KEY_TEXT] = "text",       [KEY_PATH] = "a path",
-        [KEY_CHOICE] = "one of ",  [KEY_PLANNED] = "not available in this version",
+        [KEY_CHOICE] = "one of ",
     };
     static const char *const ranges[] = {
         [RANGE_ANY] = "", [RANGE_POSITIVE] = " > 0", [RANGE_NOT_NEGATIVE] = " >= 0"};

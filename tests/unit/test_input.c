@@ -23,11 +23,9 @@ static const Key box_keys[] = {
     {"range", KEY_NUMBER, SHAPE_PAIR},
     {"words", KEY_TEXT, SHAPE_LIST},
     {"log", KEY_BOOLEAN, .fallback = "false"},
-    {"cooling", KEY_CHOICE, .fallback = "none", .choices = "none ism", .planned_choices = "later",
-     .keys = table_keys},
+    {"cooling", KEY_CHOICE, .fallback = "none", .choices = "none ism", .keys = table_keys},
     {"floors", KEY_SECTION, .fallback = "{}", .keys = floor_keys},
     {"images", KEY_SECTION, SHAPE_LIST, .keys = floor_keys},
-    {"window", KEY_PLANNED},
     {0},
 };
 static const Key box = {"box", KEY_SECTION, .keys = box_keys, .help = "everything"};
@@ -173,7 +171,7 @@ TEST(overrides_equal_edits_to_the_file) {
     assert_same("seed: 1", "sets.a.low=2", "{seed: 1, sets: {a: {low: 2}}}");
     assert_same("seed: 1", "box.floors.low=null", "seed: 1");
     assert_same("seed: 1", "box.floors.low=null\nbox.size=2", "{seed: 1, box: {size: 2}}");
-    assert_same("box:", "box.size=null\nbox.window=null", "box: {}");
+    assert_same("box:", "box.size=null", "box: {}");
     assert_same("box: {cooling: ism}", "box.cooling.table=t", "box: {cooling: {table: t}}");
     assert_same("box: {cooling: ism}", "box.cooling.table=null", "box: {cooling: ism}");
     assert_same("box: {range: [1, 2]}", "box.range.1=5", "box: {range: [1, 5]}");
@@ -234,12 +232,8 @@ TEST(help_comes_from_the_tables) {
     ck_assert(input_help(stream, "sets", sections, 3) && !input_help(stream, "bx", sections, 3));
     fclose(stream);
     static const char *const phrases[] = {
-        "  units ",
-        "box.size: a number > 0 and <= 10000; default 1\n    a side\n",
-        "box.cooling.table: a path; required",
-        "box.images.N.low",
-        "sets.NAME.high",
-        "box.window: not available in this version"};
+        "  units ", "box.size: a number > 0 and <= 10000; default 1\n    a side\n",
+        "box.cooling.table: a path; required", "box.images.N.low", "sets.NAME.high"};
     for (int i = 0; i < LENGTH_OF(phrases); i++) {
         ck_assert_msg(strstr(text, phrases[i]), "no \"%s\" in %s", phrases[i], text);
     }
@@ -345,8 +339,6 @@ TEST(bad_input_is_refused_with_its_place_and_cause) {
         {"box: {faces: shot}", NULL, "box.faces: unknown choice \"shot\"; did you mean shut?"},
         {"box: {faces: [open, [open], open]}", NULL, "box.faces.1: expected one value, or a pair"},
         {"box: {cooling: fast}", NULL, "expected one of none, ism, or a map such as {table: ...}"},
-        {"box: {cooling: later}", NULL, "later is not available in this version"},
-        {"box: {window: {}}", NULL, "box.window: not available in this version"},
         {"box: {cooling: {}}", NULL, "box.cooling: the key table is missing"},
         {"box: 3", NULL, "expected a map"},
         {"sets: {../a: {}}", NULL, "letters, digits and underscores"},
