@@ -65,12 +65,52 @@ static double potential_of_wave(int open, double wave_number, double distance, d
     return -1 / (4 * M_PI * (distance > 0 ? distance : 0.3525 * spacing));
 }
 
+// Where the spacings differ, a near node's mass is cut into pieces that are about cubes.
+static double potential_of_node(const Lattice *lattice, const Grid *grid, const int node[3],
+                                double wave_number) {
+    enum { MOST_PIECES = 201, NEAR_SPACINGS = 3 };
+    int open = 0;
+    double finest = INFINITY;
+    double widest = 0;
+    double distance = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        if (!grid_is_periodic(grid, axis)) {
+            open++;
+            finest = lesser(finest, lattice->spacing[axis]);
+            widest = greater(widest, lattice->spacing[axis]);
+            distance = hypot(distance, node[axis] * lattice->spacing[axis]);
+        }
+    }
+    Box pieces = {{0, 0, 0}, {1, 1, 1}};
+    double width[3] = {0, 0, 0};
+    double volume = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        if (!grid_is_periodic(grid, axis)) {
+            const double ratio = lesser(lattice->spacing[axis] / finest, MOST_PIECES);
+            const int half = distance < NEAR_SPACINGS * widest ? (int)(0.5 * ratio) : 0;
+            pieces.lower[axis] = -half;
+            pieces.upper[axis] = half + 1;
+            width[axis] = lattice->spacing[axis] / (2 * half + 1);
+            volume *= width[axis];
+        }
+    }
+    const double spacing = pow(volume, 1.0 / open);
+    double sum = 0;
+    for (int64_t index = 0; index < box_volume(pieces); index++) {
+        int piece[3];
+        box_cell(pieces, index, piece);
+        double square = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            square += pow((node[axis] * box_extent(pieces, axis) + piece[axis]) * width[axis], 2);
+        }
+        sum += potential_of_wave(open, wave_number, sqrt(square), spacing);
+    }
+    return sum / (double)box_volume(pieces);
+}
+
 // The entry at which an index along a periodic axis is a wave's.
 static double wave_entry(const Lattice *lattice, const Grid *grid, const int node[3]) {
-    int open = 0;
     double wave_number = 0;
-    double distance = 0;
-    double open_volume = 1;
     double factor = 1;
     for (int axis = 0; axis < 3; axis++) {
         const int count = lattice->intervals[axis];
@@ -81,13 +121,9 @@ static double wave_entry(const Lattice *lattice, const Grid *grid, const int nod
                 M_PI * (double)lesser_integer(node[axis], count - node[axis]) / count;
             wave_number = hypot(wave_number, 2 * half_turn / spacing);
             factor *= (node[axis] ? pow(half_turn / sin(half_turn), 2) : 1) / (count * spacing);
-        } else {
-            open++;
-            distance = hypot(distance, node[axis] * spacing);
-            open_volume *= spacing;
         }
     }
-    return factor * potential_of_wave(open, wave_number, distance, pow(open_volume, 1.0 / open));
+    return factor * potential_of_node(lattice, grid, node, wave_number);
 }
 
 // Takes `waves`.

@@ -100,6 +100,21 @@ def test_a_rippled_sheet_has_its_potential_with_open_z(starsilt, cells):
     assert np.abs(potential - exact).max() < 2e-3 * np.ptp(exact)
 
 
+@pytest.mark.parametrize(("height", "error"), [(0.1, 0.01), (0.01, 0.025)])
+def test_a_full_box_of_flat_cells_has_its_potential(starsilt, height, error):
+    """1/r is the integral of a Gaussian over its width, and a Gaussian over a box is three erfs."""
+    box = f"domain={{cells: [16, 16, 16], upper: [1, 1, {height}], boundary: outflow}}"
+    potential, *place = potential_of(starsilt(STILL, box))
+    exact = 0
+    for t in np.exp(np.arange(-12, 14, 0.25)):
+        x, y, z = (
+            special.erf(t * at) + special.erf(t * (side - at))
+            for at, side in zip(place, [1, 1, height], strict=True)
+        )
+        exact -= 0.25 * np.pi / 4 * x * y * z / t**2
+    assert np.abs(potential / exact - 1).max() < error
+
+
 def test_a_row_of_beads_has_the_potential_of_its_images(starsilt):
     """With one periodic axis, the potential far away is 2 G ln(r) times the mass per length."""
     bead = "gas.density=exp(-r^2/(2*0.08^2))/(2*pi*0.08^2)^1.5 + 1e-12"
