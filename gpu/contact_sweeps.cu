@@ -2,6 +2,7 @@
 // the contacts past them a colour at a time, fetching each round while it solves the last.
 #include "gpu/launch.cuh"
 
+#include <cooperative_groups.h>
 #include <type_traits>
 
 extern "C" {

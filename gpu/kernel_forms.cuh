@@ -7,18 +7,12 @@ extern "C" {
 #include "core/kernel.h"
 }
 
-enum { FORM_THREADS = 128, TEAM_THREADS = 64 };
+enum { FORM_THREADS = 128 };
 
 template <typename Extent, typename Args> struct FormArgs {
     Extent extent;
     Args args;
 };
-
-KERNEL_FUNCTION void team_barrier() {
-#if defined(__CUDA_ARCH__) || !defined(__CUDACC__)
-    cooperative_groups::this_grid().sync();
-#endif
-}
 
 // __grid_constant__ lets a body take the address of its arguments with no copy in each thread.
 #define ITEM_KERNEL(name, Args, body)                                                              \
@@ -43,13 +37,4 @@ KERNEL_FUNCTION void team_barrier() {
     void name##_gpu(Box box, const Args *args) {                                                   \
         launch(#name, name##_kernel, divide_up(box_volume(box), FORM_THREADS), FORM_THREADS,       \
                FormArgs<Box, Args>{box, *args});                                                   \
-    }
-
-#define TEAM_KERNEL(name, Args, body)                                                              \
-    static __global__ void name##_kernel(const __grid_constant__ Args args) {                      \
-        body(&args, Team{thread_in_grid(), static_cast<int64_t>(gridDim.x) * blockDim.x});         \
-    }                                                                                              \
-    void name##_gpu(int64_t most, const Args *args) {                                              \
-        launch_cooperative(#name, name##_kernel, divide_up(most, TEAM_THREADS), TEAM_THREADS,      \
-                           *args);                                                                 \
     }

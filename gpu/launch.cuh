@@ -2,7 +2,6 @@
 // Headers from src/ are included after this one, inside extern "C".
 #pragma once
 
-#include <cooperative_groups.h>
 #include <cuda_runtime.h>
 
 #include "core/portable.h"
