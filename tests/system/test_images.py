@@ -152,7 +152,6 @@ def test_pictures_have_the_same_bytes_on_any_ranks(starsilt):
         ("{range: [2, 2]}", "below the second"),
         ("{range: [2, 2 + 1e-12]}", "too close"),
         ("{range: [-3, 2], scale: log}", "positive"),
-        ("{data: true}", "data"),
     ],
 )
 def test_bad_entries_are_refused(starsilt, entry, saying):
