@@ -46,7 +46,7 @@ def test_a_periodic_potential_is_that_of_a_fourier_transform(starsilt, cells):
     square[0, 0, 0] = np.inf
     exact = np.fft.ifftn(-4 * np.pi * np.fft.fftn(found["gas/density"]) / square).real
     assert np.abs(found["gas/potential"] - exact).max() < 1e-7 * np.abs(exact).max()
-    assert run.history["mesh_cycles"][0] <= (16 if cells[1] > 1000 else 12)
+    assert run.history["mesh_cycles"][0] <= (12 if max(cells) >= 256 else 10)
     assert run.history["gravity_energy"][0] == pytest.approx(
         0.5 * (found["gas/density"] * exact).mean()
     )
