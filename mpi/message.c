@@ -1,6 +1,7 @@
 #include "mpi/message.h"
 
 #include "core/memory.h"
+#include "mpi/traffic.h"
 
 MPI_Request *requests_add(Requests *requests) {
     if (requests->count == requests->capacity) {
@@ -9,4 +10,29 @@ MPI_Request *requests_add(Requests *requests) {
             host_resize(requests->requests, requests->capacity, sizeof(MPI_Request));
     }
     return &requests->requests[requests->count++];
+}
+
+void requests_wait(Requests *requests) {
+    MPI_Waitall(requests->count, requests->requests, MPI_STATUSES_IGNORE);
+    requests->count = 0;
+}
+
+void message_send(Requests *requests, const void *data, int64_t bytes, int rank, int tag) {
+    const TrafficKind kind = tag >= TAG_HALO    ? TRAFFIC_HALOS
+                             : tag == TAG_ROUTE ? TRAFFIC_ROUTES
+                                                : TRAFFIC_RECORDS;
+    for (int64_t done = 0; done < bytes; done += MESSAGE_BYTES) {
+        const int piece = message_piece(bytes, done);
+        (kind == TRAFFIC_RECORDS ? MPI_Issend : MPI_Isend)((const char *)data + done, piece,
+                                                           MPI_BYTE, rank, tag, MPI_COMM_WORLD,
+                                                           requests_add(requests));
+        traffic_add(kind, piece);
+    }
+}
+
+void message_receive(Requests *requests, void *data, int64_t bytes, int rank, int tag) {
+    for (int64_t done = 0; done < bytes; done += MESSAGE_BYTES) {
+        MPI_Irecv((char *)data + done, message_piece(bytes, done), MPI_BYTE, rank, tag,
+                  MPI_COMM_WORLD, requests_add(requests));
+    }
 }

@@ -1,4 +1,4 @@
-// What the files of mpi/ share: tags, and the splitting of messages that an int cannot count.
+// What the files of mpi/ share: tags, and messages of any length, which are counted as they go.
 #pragma once
 
 #include "core/portable.h"
@@ -7,15 +7,15 @@
 
 enum { MESSAGE_BYTES = 1 << 30 };
 
-// Halos take one tag for each of 27 directions, records two, and routes one.
-enum { TAG_HALO = 0, TAG_RECORDS = 27, TAG_ROUTE = 29 };
+// Records take two tags and routes one. Every tag from TAG_HALO up is a halo's.
+enum { TAG_RECORDS = 0, TAG_ROUTE = 2, TAG_HALO = 3 };
 
-// The length of the piece that starts `done` bytes into a message.
+// The length of the piece that starts `done` bytes into a message that an int cannot count.
 static inline int message_piece(int64_t bytes, int64_t done) {
     return (int)lesser_integer(bytes - done, MESSAGE_BYTES);
 }
 
-// Requests under way. Start it as {0}.
+// Requests under way. Start it as {0}, and free() its `requests`.
 typedef struct {
     MPI_Request *requests;
     int count;
@@ -24,3 +24,11 @@ typedef struct {
 
 // Room for one more request.
 MPI_Request *requests_add(Requests *requests);
+
+// Waits for all of them, and empties the list.
+void requests_wait(Requests *requests);
+
+// Both add a request for each MESSAGE_BYTES or part of it, and so none for an empty message. A send
+// of records completes only once its receiver has taken it.
+void message_send(Requests *requests, const void *data, int64_t bytes, int rank, int tag);
+void message_receive(Requests *requests, void *data, int64_t bytes, int rank, int tag);

@@ -3,6 +3,7 @@
 #include "core/device.h"
 #include "core/memory.h"
 #include "mpi/message.h"
+#include "mpi/traffic.h"
 
 #include <stdlib.h>
 
@@ -76,6 +77,7 @@ void ranks_share(int64_t total, int64_t *first, int64_t *end) {
 static void broadcast_from(int root, void *data, int64_t bytes) {
     for (int64_t done = 0; ranks.count > 1 && done < bytes; done += MESSAGE_BYTES) {
         MPI_Bcast((char *)data + done, message_piece(bytes, done), MPI_BYTE, root, MPI_COMM_WORLD);
+        traffic_add(TRAFFIC_COLLECTIVES, message_piece(bytes, done));
     }
 }
 
@@ -88,6 +90,7 @@ static void reduce_words(void *words, int64_t count, MPI_Datatype type, MPI_Op o
     for (int64_t done = 0; ranks.count > 1 && done < bytes; done += MESSAGE_BYTES) {
         MPI_Allreduce(MPI_IN_PLACE, (char *)words + done, message_piece(bytes, done) / 8, type,
                       operation, MPI_COMM_WORLD);
+        traffic_add(TRAFFIC_COLLECTIVES, message_piece(bytes, done));
     }
 }
 
@@ -133,6 +136,7 @@ int64_t ranks_sum_before(int64_t value) {
     int64_t through_self = value;
     if (ranks.count > 1) {
         MPI_Scan(&value, &through_self, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+        traffic_add(TRAFFIC_COLLECTIVES, sizeof value);
     }
     return through_self - value;
 }
@@ -164,6 +168,7 @@ static void gather_in_place(char *all, const int64_t *starts) {
         lengths[rank] = (int)(starts[rank + 1] - starts[rank]);
     }
     MPI_Allgatherv(MPI_IN_PLACE, 0, MPI_BYTE, all, lengths, offsets, MPI_BYTE, MPI_COMM_WORLD);
+    traffic_add(TRAFFIC_COLLECTIVES, starts[ranks.count]);
     free(lengths);
 }
 

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "mpi/message.h"
 #include "mpi/ranks.h"
+#include "mpi/traffic.h"
 
 #include <stdlib.h>
 
@@ -55,10 +56,7 @@ static void exchange_parcels(const Parcel *outgoing, Parcel *incoming) {
 
     Requests sends = {0};
     for (int rank = 0; rank < ranks_count(); rank++) {
-        for (int64_t done = 0; done < outgoing[rank].bytes; done += MESSAGE_BYTES) {
-            MPI_Issend(outgoing[rank].data + done, message_piece(outgoing[rank].bytes, done),
-                       MPI_BYTE, rank, tag, MPI_COMM_WORLD, requests_add(&sends));
-        }
+        message_send(&sends, outgoing[rank].data, outgoing[rank].bytes, rank, tag);
     }
     for (int sent = 0; !sent;) {
         receive_if_waiting(incoming, tag);
@@ -66,6 +64,7 @@ static void exchange_parcels(const Parcel *outgoing, Parcel *incoming) {
     }
     MPI_Request barrier;
     MPI_Ibarrier(MPI_COMM_WORLD, &barrier);
+    traffic_add(TRAFFIC_COLLECTIVES, 0);
     for (int all_sent = 0; !all_sent;) {
         receive_if_waiting(incoming, tag);
         MPI_Test(&barrier, &all_sent, MPI_STATUS_IGNORE);

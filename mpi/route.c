@@ -130,14 +130,10 @@ static void post_messages(Route *route, const Side *side, size_t size) {
     for (int64_t i = 0; i < side->leg_count; i++) {
         const int rank = (int)side->legs[i].rank;
         const int64_t bytes = side->legs[i].count * (int64_t)size;
-        for (int64_t done = 0; done < bytes; done += MESSAGE_BYTES) {
-            const int piece = message_piece(bytes, done);
-            MPI_Request *request = requests_add(&route->requests);
-            if (side == &route->in) {
-                MPI_Irecv(start + done, piece, MPI_BYTE, rank, TAG_ROUTE, MPI_COMM_WORLD, request);
-            } else {
-                MPI_Isend(start + done, piece, MPI_BYTE, rank, TAG_ROUTE, MPI_COMM_WORLD, request);
-            }
+        if (side == &route->in) {
+            message_receive(&route->requests, start, bytes, rank, TAG_ROUTE);
+        } else {
+            message_send(&route->requests, start, bytes, rank, TAG_ROUTE);
         }
         start += bytes;
     }
@@ -149,8 +145,7 @@ void route_send(Route *route, void *arrivals, const void *records, size_t size) 
     post_messages(route, &route->in, size);
     device_download(route->out.staging, records, route->out.records, size);
     post_messages(route, &route->out, size);
-    MPI_Waitall(route->requests.count, route->requests.requests, MPI_STATUSES_IGNORE);
-    route->requests.count = 0;
+    requests_wait(&route->requests);
     device_upload(arrivals, route->in.staging, route->in.records, size);
 }
 

@@ -5,6 +5,7 @@
 #include "core/slabs.h"
 #include "core/timer.h"
 #include "mpi/ranks.h"
+#include "mpi/traffic.h"
 #include "output/checkpoint_series.h"
 #include "output/files.h"
 #include "output/history.h"
@@ -131,6 +132,7 @@ void output_write(Output *output, bool last) {
 }
 
 void output_finish(const Output *output, const char *status) {
+    traffic_report();
     uint64_t peak = (uint64_t)device_peak_bytes();
     ranks_maximum(&peak, 1);
     if (ranks_self() == 0) {

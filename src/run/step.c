@@ -10,6 +10,7 @@
 #include "gravity/gravity.h"
 #include "mpi/gauges.h"
 #include "mpi/ranks.h"
+#include "mpi/traffic.h"
 #include "output/progress.h"
 #include "particles/particles.h"
 #include "reactions/reactions.h"
@@ -113,6 +114,7 @@ StopReason simulation_run(Simulation *simulation) {
                     ranks_self() == 0 &&
                         wall_seconds() >= series->last_wall + series->every_seconds);
         const StepLimit limit = review(world);
+        traffic_end_step();
         if (began == 0) {
             simulation_take_over(simulation);
         }
@@ -130,6 +132,7 @@ StopReason simulation_run(Simulation *simulation) {
         began = wall_seconds();
         const double arrival =
             schedule_next(schedule, clock, limit, output_next_landing(simulation->output));
+        traffic_begin_step();
         take_step(world);
         clock->time = arrival;
         if (++clock->step % STEPS_BETWEEN_CARRIES == 0) {
