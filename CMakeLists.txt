@@ -45,6 +45,7 @@ add_library(settings INTERFACE)
 target_include_directories(settings INTERFACE src .)
 target_include_directories(settings SYSTEM INTERFACE ${RANDOM123_INCLUDE} ${STB_INCLUDE})
 target_compile_definitions(settings INTERFACE _GNU_SOURCE STARSILT_VERSION="${PROJECT_VERSION}")
+target_link_options(settings INTERFACE LINKER:--wrap=free) # for src/core/host_ledger.c
 target_compile_options(settings INTERFACE
   "$<$<COMPILE_LANGUAGE:C,CXX>:${host_flags}>"
   "$<$<COMPILE_LANGUAGE:CUDA>:-fmad=false;-lineinfo;-Xcompiler=-Wall,-ffp-contract=off>")
@@ -84,8 +85,15 @@ else()
   message(STATUS "Building the CPU backend alone")
 endif()
 
+# A file of its own names the commit, so that a new commit costs one line to compile, and a link.
+set(commit_source ${PROJECT_BINARY_DIR}/commit.c)
+add_custom_target(name-commit BYPRODUCTS ${commit_source} COMMAND ${CMAKE_COMMAND}
+  -DSOURCE=${PROJECT_SOURCE_DIR} -DOUTPUT=${commit_source} -P ${PROJECT_SOURCE_DIR}/tools/commit.cmake)
+add_library(commit OBJECT ${commit_source})
+add_dependencies(commit name-commit)
+
 add_executable(starsilt src/main.c)
-target_link_libraries(starsilt PRIVATE ${backends})
+target_link_libraries(starsilt PRIVATE ${backends} commit)
 
 install(TARGETS starsilt)
 install(DIRECTORY inputs DESTINATION ${CMAKE_INSTALL_DATADIR}/starsilt)

@@ -6,6 +6,8 @@
 
 #include <stdlib.h>
 
+extern const char build_commit[]; // written by the build
+
 // All ranks take the same kind of device, since the two kinds round differently.
 static void open_backend(BackendChoice choice) {
     const int place = ranks_self_on_node();
@@ -69,8 +71,8 @@ int main(int argc, char **argv) {
         print_help(arguments.help_section);
     } else if (arguments.version) {
         if (ranks_self() == 0) {
-            printf("starsilt %s (%s)\n", STARSILT_VERSION,
-                   &gpu_backend ? "CPU and GPU" : "CPU only");
+            printf("starsilt %s (%s), commit %s\n", STARSILT_VERSION,
+                   &gpu_backend ? "CPU and GPU" : "CPU only", build_commit);
         }
     } else {
         open_backend(arguments.backend);

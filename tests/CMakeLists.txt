@@ -22,7 +22,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 add_executable(starsilt-emulated ../src/main.c)
 add_executable(starsilt-unit)
 add_executable(starsilt-unit-emulated)
-target_link_libraries(starsilt-emulated PRIVATE host emulated)
+target_link_libraries(starsilt-emulated PRIVATE commit host emulated)
 target_link_libraries(starsilt-unit PRIVATE unit ${backends})
 target_link_libraries(starsilt-unit-emulated PRIVATE unit host emulated)
 

@@ -1,5 +1,7 @@
 #include "core/memory.h"
 
+#include "core/host_ledger.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -7,6 +9,7 @@ static void *checked(void *memory, int64_t count, size_t size) {
     if (!memory) {
         fail_alone("out of host memory, asking for %.3g GB", (double)count * (double)size / 1e9);
     }
+    host_ledger_enter(memory, (size_t)(count > 0 ? count : 1) * size);
     return memory;
 }
 
@@ -15,6 +18,7 @@ void *host_allocate(int64_t count, size_t size) {
 }
 
 void *host_resize(void *memory, int64_t count, size_t size) {
+    host_ledger_remove(memory);
     return checked(reallocarray(memory, count > 0 ? (size_t)count : 1, size), count, size);
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/device.h"
 #include "core/error.h"
+#include "core/random.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -9,6 +10,7 @@
 enum {
     MOST_STAGES = 24,
     RECENT_STEPS = 100, // medians are over these, so that they describe the developed flow
+    SAMPLED_STEPS = 1000,
 };
 
 typedef struct {
@@ -19,6 +21,7 @@ typedef struct {
 
 static struct {
     Series whole;
+    double sample[SAMPLED_STEPS]; // of the whole run
     Series stages[MOST_STAGES];
     int stage_count;
     int64_t steps;
@@ -53,7 +56,17 @@ void stage_end(void) {
     timer.running->this_step += wall_seconds() - timer.began;
 }
 
+// Reservoir sampling: every step so far is as likely as any other to be in the sample.
+static void sample_step(double seconds) {
+    const uint64_t step = (uint64_t)timer.steps;
+    const uint64_t slot = step < SAMPLED_STEPS ? step : random_mix(step) % (step + 1);
+    if (slot < SAMPLED_STEPS) {
+        timer.sample[slot] = seconds;
+    }
+}
+
 void timer_end_step(double seconds) {
+    sample_step(seconds);
     const int64_t slot = timer.steps % RECENT_STEPS;
     for (int stage = 0; stage < timer.stage_count; stage++) {
         timer.stages[stage].seconds[slot] = timer.stages[stage].this_step;
@@ -67,13 +80,22 @@ static int compare_doubles(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-static double median_ms(Series series) {
-    const int64_t count = lesser_integer(timer.steps, RECENT_STEPS);
+// Reorders the samples.
+static double middle_ms(double *seconds, int64_t capacity) {
+    const int64_t count = lesser_integer(timer.steps, capacity);
     if (count == 0) {
         return 0;
     }
-    qsort(series.seconds, (size_t)count, sizeof(double), compare_doubles);
-    return 500 * (series.seconds[(count - 1) / 2] + series.seconds[count / 2]);
+    qsort(seconds, (size_t)count, sizeof(double), compare_doubles);
+    return 500 * (seconds[(count - 1) / 2] + seconds[count / 2]);
+}
+
+static double median_ms(Series series) {
+    return middle_ms(series.seconds, RECENT_STEPS);
+}
+
+double timer_whole_run_median(void) {
+    return middle_ms(timer.sample, SAMPLED_STEPS);
 }
 
 double timer_step_median(void) {

@@ -18,3 +18,6 @@ double timer_step_median(void);
 int timer_stage_count(void);
 const char *timer_stage_name(int stage);
 double timer_stage_median(int stage);
+
+// The same over all of the run's steps, or over a fair sample of 1,000 if there were more.
+double timer_whole_run_median(void);

@@ -5,7 +5,6 @@
 #include "core/slabs.h"
 #include "core/timer.h"
 #include "mpi/ranks.h"
-#include "mpi/traffic.h"
 #include "output/checkpoint_series.h"
 #include "output/files.h"
 #include "output/history.h"
@@ -132,17 +131,12 @@ void output_write(Output *output, bool last) {
 }
 
 void output_finish(const Output *output, const char *status) {
-    traffic_report();
-    uint64_t peak = (uint64_t)device_peak_bytes();
-    ranks_maximum(&peak, 1);
-    if (ranks_self() == 0) {
-        summary_write(output->world, status, (int64_t)peak);
-    }
+    summary_write(output->world, status);
 }
 
 void output_record_failure(const Output *output) {
     if (output->started) {
-        summary_write(output->world, "failed", device_peak_bytes());
+        summary_write_failure(output->world);
     }
 }
 

@@ -1,9 +1,11 @@
 #include "output/summary.h"
 
 #include "core/device.h"
+#include "core/host_ledger.h"
 #include "core/statistics.h"
 #include "core/timer.h"
 #include "mpi/ranks.h"
+#include "mpi/traffic.h"
 #include "output/files.h"
 
 #include <jansson.h>
@@ -25,7 +27,9 @@ static int add_statistics(json_t *summary) {
     return failed;
 }
 
-void summary_write(const World *world, const char *status, int64_t peak_device_bytes) {
+enum { PEAK_DEVICE, PEAK_HOST, PEAKS };
+
+static void write_file(const World *world, const char *status, const uint64_t peaks[PEAKS]) {
     char *path = file_path(world, suffix);
     json_t *stages = json_object();
     int failed = 0;
@@ -34,15 +38,18 @@ void summary_write(const World *world, const char *status, int64_t peak_device_b
                                       json_real(timer_stage_median(stage)));
     }
     json_error_t error = {.text = "out of memory"};
-    json_t *summary = json_pack_ex(&error, 0, "{ss ss ss si sI sf sf so sI}", "status", status, //
-                                   "backend", device_is_gpu() ? "gpu" : "cpu",                  //
-                                   "device", device->describe(),                                //
-                                   "ranks", ranks_count(),                                      //
-                                   "steps", (json_int_t)world->clock.step,                      //
-                                   "time", world->clock.time,                                   //
-                                   "step_ms", timer_step_median(),                              //
-                                   "stage_ms", stages,                                          //
-                                   "peak_device_bytes", (json_int_t)peak_device_bytes);
+    json_t *summary = json_pack_ex(&error, 0, "{ss ss ss si sI sf sf sf so sI sI}",     //
+                                   "status", status,                                    //
+                                   "backend", device_is_gpu() ? "gpu" : "cpu",          //
+                                   "device", device->describe(),                        //
+                                   "ranks", ranks_count(),                              //
+                                   "steps", (json_int_t)world->clock.step,              //
+                                   "time", world->clock.time,                           //
+                                   "step_ms", timer_step_median(),                      //
+                                   "whole_run_step_ms", timer_whole_run_median(),       //
+                                   "stage_ms", stages,                                  //
+                                   "peak_device_bytes", (json_int_t)peaks[PEAK_DEVICE], //
+                                   "peak_host_bytes", (json_int_t)peaks[PEAK_HOST]);
     failed |= add_statistics(summary);
     char *text = json_dumps(summary, JSON_INDENT(2));
     if (failed || !text) {
@@ -55,6 +62,20 @@ void summary_write(const World *world, const char *status, int64_t peak_device_b
     free(text);
     json_decref(summary);
     free(path);
+}
+
+void summary_write(const World *world, const char *status) {
+    uint64_t peaks[PEAKS] = {(uint64_t)device_peak_bytes(), (uint64_t)host_peak_bytes()};
+    ranks_maximum(peaks, PEAKS);
+    traffic_report();
+    if (ranks_self() == 0) {
+        write_file(world, status, peaks);
+    }
+}
+
+void summary_write_failure(const World *world) {
+    write_file(world, "failed",
+               (uint64_t[PEAKS]){(uint64_t)device_peak_bytes(), (uint64_t)host_peak_bytes()});
 }
 
 void summary_remove(const World *world) {

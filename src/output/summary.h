@@ -3,8 +3,11 @@
 
 #include "core/module.h"
 
-// Both act on the calling rank alone.
-void summary_write(const World *world, const char *status, int64_t peak_device_bytes);
+// Collective.
+void summary_write(const World *world, const char *status);
+
+// The rest act on the calling rank alone.
+void summary_write_failure(const World *world);
 
 // So that a run which is killed does not seem to have finished, by an earlier run's summary.
 void summary_remove(const World *world);

@@ -1,0 +1,93 @@
+"""tools/benchmark, away from the repository and on tiny scenes."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+from harness import MPI_SETTINGS, ROOT
+
+# One rank needs no launcher, and starts sooner without.
+ALONE = "--launcher", "env RANKS={ranks}"
+
+
+@pytest.fixture
+def benchmark(starsilt, tmp_path):
+    for folder in "tools", "inputs":
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+
+    def run(*arguments, status=0):
+        command = [tmp_path / "tools/benchmark", "--program", starsilt.programs / "starsilt"]
+        process = subprocess.run(
+            [*command, "--backend", starsilt.backend, *arguments],
+            cwd=tmp_path,
+            env=os.environ | MPI_SETTINGS | {"OMP_NUM_THREADS": "1"},
+            capture_output=True,
+            text=True,
+        )
+        assert process.returncode == status, process.stderr
+        return process
+
+    return run
+
+
+def test_every_scene_runs_though_one_fails(benchmark, starsilt, tmp_path):
+    (tmp_path / "inputs/bench/poisson.yaml").write_text("gass: {}\n")
+    process = benchmark("--shrink=32", "--set", "time.steps=2", *ALONE, status=1)
+    report = json.loads((tmp_path / "out/benchmark.json").read_text())
+    (failure,) = [item for item in report["failures"] if item["scene"] != "exchange"]
+    assert failure["scene"] == "poisson"
+    assert "gass" in failure["cause"] and failure["cause"] in process.stderr
+    figures = [figure for figure in report["figures"] if figure["scene"] != "exchange"]
+    scenes = "gas starburst small parabolic feedback reaction sort gravity dipoles bed cpu"
+    assert list(dict.fromkeys(figure["scene"] for figure in figures)) == scenes.split()
+    assert all(figure["errors"] and figure["peak_bytes"] > 0 for figure in figures)
+
+    gas = figures[0]
+    assert gas["cell_updates_per_second"] == pytest.approx(16**3 / gas["ms"] * 1e3)
+    assert gas["errors"]["mass_budget"] < 1e-14
+    assert report["device"] == gas["summary"]["device"]
+    assert f"commit {report['commit']}\n" in starsilt("", "--version").stdout
+
+
+def test_a_named_scene_on_two_ranks(benchmark, tmp_path):
+    process = benchmark("gas", "--size=16", "--ranks=2", "--set", "time.steps=2")
+    assert process.stdout.startswith("gas, 16^3: ")
+    assert "2 ranks" in process.stdout
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_run_without_steps_gives_no_figure(benchmark):
+    process = benchmark("gas", "--size=16", "--set", "time.steps=0", *ALONE, status=1)
+    assert "gas, size 16: FAILED" in process.stderr
+    assert "Traceback" not in process.stderr
+
+
+def test_the_commit_is_that_of_the_tree(tmp_path):
+    if not (shutil.which("git") and shutil.which("cmake")):
+        pytest.skip("needs git and CMake")
+    source, output = tmp_path / "source", tmp_path / "commit.c"
+    source.mkdir()
+
+    def git(*arguments):
+        command = ["git", "-C", source, "-c", "user.name=A", "-c", "user.email=a@example.org"]
+        return subprocess.check_output([*command, *arguments], text=True)
+
+    def name():
+        script = ROOT / "tools/commit.cmake"
+        subprocess.check_call(["cmake", f"-DSOURCE={source}", f"-DOUTPUT={output}", "-P", script])
+        return output.read_text().split('"')[1]
+
+    assert name() == "unknown"
+    (source / "file").write_text("one")
+    git("init", "-q")
+    git("add", "file")
+    git("commit", "-qm", "One")
+    git("tag", "-am", "A release", "v1")
+    head = git("rev-parse", "HEAD")[:12]
+    assert name() == head
+    os.utime(output, (0, 0))
+    assert (name(), output.stat().st_mtime) == (head, 0)
+    (source / "file").write_text("two")
+    assert name() == f"{head}-dirty"

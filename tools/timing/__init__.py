@@ -1,0 +1,1 @@
+"""What tools/benchmark and tools/scaling are made of."""

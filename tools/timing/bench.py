@@ -1,0 +1,69 @@
+"""What a benchmark scene is given, and what it gives back."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from timing.launch import ROOT, Result, Starter
+
+
+@dataclass
+class Bench:
+    starter: Starter
+    ranks: int
+    overrides: list[str]
+    shrink: int = 1  # lengths are divided by this
+
+    def run(
+        self, scene: str, *settings: str, environment: Mapping[str, str] | None = None
+    ) -> Result:
+        arguments = [str(ROOT / "inputs" / scene), *settings, *self.overrides]
+        with tempfile.TemporaryDirectory() as folder:
+            return self.starter.run(self.ranks, arguments, Path(folder), environment)
+
+    def side(self, cells: int) -> int:
+        return max(cells // self.shrink, 16)
+
+    def count(self, particles: int) -> int:
+        return max(particles // self.shrink**3, 100)
+
+
+@dataclass
+class Figure:
+    """One line of the report."""
+
+    case: str
+    ms: float  # what the scene is judged by
+    text: str
+    result: Result  # of the run that was timed
+    errors: dict[str, float]
+    more: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass
+class Scene:
+    measure: Callable[[Bench, int], Iterator[Figure]]
+    sizes: list[int]
+    scale: Callable[[Bench, int], int] = Bench.side  # or Bench.count, where a size counts particles
+    standard: bool = True  # runs when no scene is named
+
+
+def cube(side: int) -> str:
+    return f"domain.cells={[side] * 3}"
+
+
+def budget_errors(result: Result) -> dict[str, float]:
+    """The gas's unexplained changes, as shares of its mass and energy."""
+    tally = {"injected_mass": 0.0, "injected_energy": 0.0, "gas_dual_energy": 0.0} | result.last
+    mass = result.change("gas_mass", "gas_left_mass") - tally["injected_mass"]
+    energy = result.change("gas_kinetic", "gas_thermal", "gas_cooled", "gas_left_energy")
+    energy -= tally["injected_energy"] + tally["gas_gravity_work"] + tally["gas_dual_energy"]
+    mass = (mass - tally["gas_floored_mass"]) / tally["gas_mass"]
+    energy = (energy - tally["gas_floored_energy"]) / (tally["gas_kinetic"] + tally["gas_thermal"])
+    return {"mass_budget": abs(mass), "energy_budget": abs(energy)}
+
+
+def budget_text(result: Result) -> str:
+    errors = budget_errors(result).items()
+    return ", ".join(f"{name.replace('_', ' ')} {error:.1e}" for name, error in errors)

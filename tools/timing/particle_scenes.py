@@ -1,0 +1,110 @@
+"""The benchmark scenes of particles alone."""
+
+import statistics
+from collections.abc import Iterator
+
+from timing.bench import Bench, Figure
+from timing.launch import Result, RunFailed
+
+
+def sampled_errors(result: Result) -> dict[str, float]:
+    return {name: error for name, error in result.last.items() if "error" in name}
+
+
+def sort(bench: Bench, side: int) -> Iterator[Figure]:
+    def moving(share: float) -> tuple[Result, float]:
+        result = bench.run("bench/sort.yaml", f"constants.side={side}", f"constants.share={share}")
+        return result, result.stage_ms["drift"] + result.stage_ms["sort"]
+
+    _, bare = moving(0)
+    for share in 0.01, 0.07:
+        result, took = moving(share)
+        count = result.first["points_count"]
+        changes = {name: result.change(name) for name in result.first if name.startswith("points_")}
+        if any(changes.values()):
+            raise RunFailed(f"the sort changed the totals: {changes}")
+        text = (
+            f"{took - bare:.3f} ms beyond a drift of {bare:.3f} ms, "
+            f"{result.peak_bytes / count:.0f} B a particle; "
+            "count, mass, momentum and energy exactly kept"
+        )
+        case = f"{share:.0%} of {count:.0f} change tile"
+        yield Figure(case, took - bare, text, result, changes, {"drift_ms": bare})
+
+
+def gravity(bench: Bench, count: int) -> Iterator[Figure]:
+    for tolerance in "2.2e-3", "2e-4":
+        settings = f"particles.bodies.plummer.count={count}", f"gravity.tolerance={tolerance}"
+        result = bench.run("bench/gravity.yaml", *settings)
+        # Apart, since the direct sum takes memory; after a step, so that it is a running walk's.
+        sampled = "gravity.error_sample=32768", "time.steps=1"
+        errors = sampled_errors(bench.run("bench/gravity.yaml", *settings, *sampled))
+        took = result.stage_ms["gravity"]
+        text = (
+            f"{took:.2f} ms, {result.peak_bytes / count:.0f} B a body; rms error "
+            f"{errors['gravity_error_rms']:.2e}, tail {errors['gravity_error_tail']:.2e}"
+        )
+        yield Figure(f"{count} bodies, tolerance {tolerance}", took, text, result, errors)
+
+
+def dipoles(bench: Bench, side: int) -> Iterator[Figure]:
+    settings = "bench/dipoles.yaml", f"constants.side={side}"
+    result = bench.run(*settings)
+    errors = sampled_errors(bench.run(*settings, "dipoles.error_sample=32768", "time.steps=0"))
+    took = result.stage_ms["dipoles"]
+    text = (
+        f"{took:.2f} ms, {result.peak_bytes / side**3:.0f} B a body; rms error of the force "
+        f"{errors['dipoles_force_error']:.2e}, of the torque {errors['dipoles_torque_error']:.2e}"
+    )
+    yield Figure(f"{side}^3", took, text, result, errors)
+
+
+def accuracy(bench: Bench, side: int) -> Iterator[Figure]:
+    """The time and the error of both trees against their settings, on equally many bodies."""
+    bodies = f"particles.bodies.plummer.count={side**3}"
+    for scene, count, key, values in [
+        ("gravity", bodies, "tolerance", "1e-2 1e-3 1e-4 1e-5"),
+        ("dipoles", f"constants.side={side}", "opening_angle", "1.2 0.8 0.6 0.45 0.35"),
+    ]:
+        for value in values.split():
+            settings = count, f"{scene}.{key}={value}", f"{scene}.error_sample=32768"
+            result = bench.run(f"bench/{scene}.yaml", *settings)
+            took, errors = result.stage_ms[scene], sampled_errors(result)
+            text = ", ".join([f"{took:.2f} ms", *(f"{k} {v:.1e}" for k, v in errors.items())])
+            yield Figure(f"{side}^3, {key} {value}", took, text, result, errors)
+
+
+def bed(bench: Bench, count: int) -> Iterator[Figure]:
+    result = bench.run("bench/bed.yaml", f"constants.grains={count}")
+    last, whole_run = result.last, result.summary["whole_run_step_ms"]
+    # With the spin, and so above the mean speed.
+    speed = (2 * last["grains_kinetic"] / last["grains_mass"]) ** 0.5
+    forces = (force for name, force in last.items() if name.endswith("_force_z"))
+    carried = sum(forces) / (-10 * last["grains_mass"])
+    text = (
+        f"{whole_run:.2f} ms a step over all {last['step']:.0f}, {result.step_ms:.2f} ms at rest, "
+        f"{result.peak_bytes / count:.0f} B a grain; overlap {last['max_overlap']:.2%}, "
+        f"rms speed {speed:.4f}, {carried:.1%} of the weight carried, "
+        f"{last['velocity_sweeps']:.0f} + {last['position_sweeps']:.0f} sweeps"
+    )
+    errors = {"overlap": last["max_overlap"], "rms_speed": speed, "weight": abs(carried - 1)}
+    yield Figure(f"{count} grains", whole_run, text, result, errors, {"rest_ms": result.step_ms})
+
+
+def silo(bench: Bench, count: int) -> Iterator[Figure]:
+    opening = 0.7
+    for orifice in 60, 40:
+        settings = f"grains={count}", f"orifice={orifice} mm", f"opening={opening} s"
+        output = "output={snapshots: none, history: {every: 0.05 s}}"
+        result = bench.run("silo.yaml", *(f"constants.{item}" for item in settings), output)
+        steady = [row for row in result.rows if row["time"] >= opening + 0.5]
+        fit = statistics.linear_regression(
+            [row["time"] for row in steady], [row["grains_count"] for row in steady]
+        )
+        overlap = max(row["max_overlap"] for row in steady)
+        text = (
+            f"{-fit.slope:.0f} grains/s; {result.last['step']:.0f} steps, "
+            f"overlap at most {overlap:.2%}"
+        )
+        errors, more = {"overlap": overlap}, {"grains_per_second": -fit.slope}
+        yield Figure(f"{orifice} mm orifice", result.step_ms, text, result, errors, more)
