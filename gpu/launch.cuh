@@ -5,7 +5,6 @@
 #include <cuda_runtime.h>
 
 #include "core/portable.h"
-#include "core/random.h"
 
 extern "C" {
 #include "core/device.h"

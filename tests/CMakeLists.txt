@@ -31,14 +31,22 @@ add_test(NAME unit-emulated COMMAND starsilt-unit-emulated gpu)
 add_test(NAME unit-emulated-checking COMMAND starsilt-unit-emulated gpu)
 set_tests_properties(unit-emulated-checking PROPERTIES ENVIRONMENT STARSILT_CHECKING=1)
 
-# The same sources again, under AddressSanitizer and UBSan. The lint need not read them twice.
+# The same sources again, under AddressSanitizer and UBSan, less the slow ones that no unit test
+# reaches. If the link misses a name, take its file off that list. The lint need not read them twice.
+set(unreached "src/(contacts|dipoles|drag|gravity|poisson|run|star_formation|thermostat|transport)/"
+  "src/gas/(advance|plain|sweep)" "src/feedback/(feedback|wind)" "src/input/particle_"
+  "src/output/(checkpoint|figure|image)" "src/particles/(pack|particles|set|source|sphere)")
+list(JOIN unreached "|" unreached)
+set(sanitized_sources ${host_sources})
+list(FILTER sanitized_sources EXCLUDE REGEX "${unreached}")
 set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-add_executable(starsilt-unit-sanitized ${host_sources} ${unit_sources})
-set_target_properties(starsilt-unit-sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-target_link_libraries(starsilt-unit-sanitized PRIVATE
-  $<TARGET_PROPERTY:host,INTERFACE_LINK_LIBRARIES> PkgConfig::CHECK)
-target_compile_options(starsilt-unit-sanitized PRIVATE -Og -g1 ${sanitizers})
-target_link_options(starsilt-unit-sanitized PRIVATE ${sanitizers})
+add_library(sanitized STATIC ${sanitized_sources})
+target_link_libraries(sanitized PUBLIC $<TARGET_PROPERTY:host,INTERFACE_LINK_LIBRARIES>)
+target_compile_options(sanitized PUBLIC -Og -g1 ${sanitizers})
+target_link_options(sanitized PUBLIC ${sanitizers})
+add_executable(starsilt-unit-sanitized ${unit_sources})
+target_link_libraries(starsilt-unit-sanitized PRIVATE sanitized PkgConfig::CHECK)
+set_target_properties(sanitized starsilt-unit-sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_test(NAME unit-sanitized COMMAND starsilt-unit-sanitized cpu)
 # Each test is a process of its own, and leaves its memory to the exit. A finding aborts, so that it
 # cannot pass for the status 1 that a test expects.

@@ -8,7 +8,14 @@
 #define R123_CUDA_DEVICE __host__ __device__
 #endif
 #define R123_USE_SSE 0
+// CUDA files include this header inside extern "C", where Random123's templates may not stand.
+#ifdef __cplusplus
+extern "C++" {
+#endif
 #include <Random123/philox.h>
+#ifdef __cplusplus
+}
+#endif
 
 // Two independent uniform numbers in (0, 1).
 typedef struct {

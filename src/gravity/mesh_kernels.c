@@ -6,8 +6,8 @@
 
 // By central differences, under which forces in a periodic box are equal and opposite. Beside an
 // open face the difference is one-sided.
-KERNEL_FUNCTION double pull_along(const Grid *grid, const Potential *potential, const int cell[3],
-                                  int axis) {
+KERNEL_FUNCTION double cell_pull(const Grid *grid, const Potential *potential, const int cell[3],
+                                 int axis) {
     if (!grid_uses_axis(grid, axis)) {
         return 0;
     }
@@ -54,7 +54,7 @@ KERNEL_FUNCTION void deposit(const MeshOnParticles *args, int64_t slot) {
 }
 ITEM_KERNEL(mesh_deposit, MeshOnParticles, deposit)
 
-KERNEL_FUNCTION void pull_particle(const MeshOnParticles *args, int64_t slot) {
+KERNEL_FUNCTION void gather_pull(const MeshOnParticles *args, int64_t slot) {
     if (!particle_exists(&args->view, slot)) {
         return;
     }
@@ -70,7 +70,7 @@ KERNEL_FUNCTION void pull_particle(const MeshOnParticles *args, int64_t slot) {
             depth += weight * potential->values[layout_index(&potential->layout, cell)];
             UNROLL
             for (int axis = 0; axis < 3; axis++) {
-                pull[axis] += weight * pull_along(&args->grid, potential, cell, axis);
+                pull[axis] += weight * cell_pull(&args->grid, potential, cell, axis);
             }
         }
     }
@@ -81,7 +81,7 @@ KERNEL_FUNCTION void pull_particle(const MeshOnParticles *args, int64_t slot) {
     }
     args->column[slot] = depth + (args->add ? args->column[slot] : 0);
 }
-ITEM_KERNEL(mesh_pull_particles, MeshOnParticles, pull_particle)
+ITEM_KERNEL(mesh_pull_particles, MeshOnParticles, gather_pull)
 
 KERNEL_FUNCTION void fill_source(const SourceArgs *args, int64_t item) {
     double densest = 0;
@@ -116,7 +116,7 @@ KERNEL_FUNCTION void kick_gas(const MeshOnGas *args, int64_t item) {
         double carried[3];
         UNROLL
         for (int axis = 0; axis < 3; axis++) {
-            pull[axis] = pull_along(&args->grid, &args->potential, cell, axis);
+            pull[axis] = cell_pull(&args->grid, &args->potential, cell, axis);
         }
         if (gas_is_solid(state.q[DENSITY])) {
             continue;

@@ -98,13 +98,13 @@ bool open_barrier(Block &block, size_t first, size_t end, State kind) {
     return any;
 }
 
-void resume(Block &block, size_t index, const std::function<void()> &body) {
+void resume(Block &block, size_t index, const Body &body) {
     Thread &thread = block.threads[index];
     if (!thread.fibre) {
         thread.fibre = context::fiber(std::allocator_arg, PooledStack(),
                                       [&thread, &body](context::fiber &&scheduler) {
                                           thread.scheduler = std::move(scheduler);
-                                          body();
+                                          body.call(body.closure);
                                           thread.state = State::done;
                                           return std::move(thread.scheduler);
                                       });
@@ -114,7 +114,7 @@ void resume(Block &block, size_t index, const std::function<void()> &body) {
 }
 
 // A warp runs as far ahead of the others as the barriers let it.
-void run_warp(Block &block, size_t first, const std::function<void()> &body) {
+void run_warp(Block &block, size_t first, const Body &body) {
     const size_t end = std::min(first + 32, block.threads.size());
     do {
         for (size_t turn = first; turn < end; turn++) {
@@ -127,7 +127,7 @@ void run_warp(Block &block, size_t first, const std::function<void()> &body) {
 }
 
 void run_block(dim3 grid, dim3 size, unsigned index, size_t shared_bytes,
-               pthread_barrier_t *whole_grid, const std::function<void()> &body) {
+               pthread_barrier_t *whole_grid, const Body &body) {
     gridDim = grid;
     blockDim = size;
     blockIdx.x = index;
@@ -178,8 +178,7 @@ bool launch_fails() {
     return setting && ++launches >= atoll(setting);
 }
 
-void run_grid(dim3 grid, dim3 block, size_t shared_bytes, bool cooperative,
-              const std::function<void()> &thread) {
+void run_grid(dim3 grid, dim3 block, size_t shared_bytes, bool cooperative, const Body &thread) {
     if (shared_bytes > SHARED_BYTES || block.x > 1024) {
         fail_alone("emulator: a block is larger than a GPU allows");
     }

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <functional>
 
 #define __global__
 #define __device__
@@ -36,8 +35,13 @@ extern thread_local dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 namespace emulator {
 
-void run_grid(dim3 grid, dim3 block, size_t shared_bytes, bool cooperative,
-              const std::function<void()> &thread);
+// What every thread runs. <functional> would double the time to compile a file of kernels.
+struct Body {
+    void (*call)(const void *closure);
+    const void *closure;
+};
+
+void run_grid(dim3 grid, dim3 block, size_t shared_bytes, bool cooperative, const Body &thread);
 // For tests of faults: true from the launch whose number STARSILT_FAIL_LAUNCH gives.
 bool launch_fails();
 
@@ -201,8 +205,9 @@ cudaError_t cudaLaunchKernel(void (*kernel)(Args), dim3 grid, dim3 block, void *
     if (emulator::launch_fails()) {
         return cudaErrorLaunchFailure;
     }
-    emulator::run_grid(grid, block, shared_bytes, cooperative,
-                       [=] { kernel(*static_cast<Args *>(arguments[0])); });
+    const auto thread = [=] { kernel(*static_cast<Args *>(arguments[0])); };
+    const auto call = [](const void *closure) { (*static_cast<decltype(&thread)>(closure))(); };
+    emulator::run_grid(grid, block, shared_bytes, cooperative, {call, &thread});
     return cudaSuccess;
 }
 template <typename Args>
