@@ -1,4 +1,4 @@
-// The device interface on CUDA. Kernels run on the default stream; staged copies run beside them.
+// The device interface on CUDA. The main lane is the default stream.
 #include "gpu/launch.cuh"
 #include "gpu/primitives.cuh"
 
@@ -11,11 +11,28 @@ extern "C" {
 namespace {
 
 cudaDeviceProp properties;
-cudaStream_t transfers;
+cudaStream_t lanes[LANES];
+Lane lane_in_use = LANE_MAIN;
 cudaEvent_t handover;
+cudaEvent_t markers[MOST_MARKERS];
 
 // Fails to load when the program was built for another generation of GPU.
 __global__ void probe_kernel(int) {}
+
+// What unpacks a halo goes ahead of the blocks that wait on other lanes, since more wait for it.
+void create_lanes() {
+    int least = 0;
+    int greatest = 0;
+    CUDA_CHECK(cudaDeviceGetStreamPriorityRange(&least, &greatest));
+    for (int lane = LANE_MAIN + 1; lane < LANES; lane++) {
+        CUDA_CHECK(cudaStreamCreateWithPriority(&lanes[lane], cudaStreamNonBlocking,
+                                                lane == LANE_IN ? greatest : least));
+    }
+    CUDA_CHECK(cudaEventCreateWithFlags(&handover, cudaEventDisableTiming));
+    for (cudaEvent_t &marker : markers) {
+        CUDA_CHECK(cudaEventCreateWithFlags(&marker, cudaEventDisableTiming));
+    }
+}
 
 const char *gpu_open(int rank_on_node, int) {
     int count = 0;
@@ -33,8 +50,7 @@ const char *gpu_open(int rank_on_node, int) {
         return "this build has no code for the GPU; configure with "
                "-DCMAKE_CUDA_ARCHITECTURES=native";
     }
-    CUDA_CHECK(cudaStreamCreateWithFlags(&transfers, cudaStreamNonBlocking));
-    CUDA_CHECK(cudaEventCreateWithFlags(&handover, cudaEventDisableTiming));
+    create_lanes();
     return nullptr;
 }
 
@@ -84,27 +100,27 @@ void gpu_copy(void *to, const void *from, size_t bytes) {
 }
 
 void gpu_copy_within(void *to, const void *from, size_t bytes) {
-    CUDA_CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, nullptr));
+    CUDA_CHECK(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu_stream()));
+}
+
+void gpu_use_lane(Lane lane) {
+    lane_in_use = lane;
 }
 
 // A wait takes the event as it stands at the call, so one event serves every handover.
-void hand_over(cudaStream_t from, cudaStream_t to) {
-    CUDA_CHECK(cudaEventRecord(handover, from));
-    CUDA_CHECK(cudaStreamWaitEvent(to, handover, 0));
+void gpu_follow(Lane other) {
+    CUDA_CHECK(cudaEventRecord(handover, lanes[other]));
+    CUDA_CHECK(cudaStreamWaitEvent(gpu_stream(), handover, 0));
 }
 
-void gpu_download_begin(void *staging, const void *from, size_t bytes) {
-    hand_over(nullptr, transfers);
-    CUDA_CHECK(cudaMemcpyAsync(staging, from, bytes, cudaMemcpyDeviceToHost, transfers));
+void gpu_place_marker(int marker) {
+    CUDA_CHECK(cudaEventRecord(markers[marker], gpu_stream()));
 }
 
-void gpu_download_wait() {
-    CUDA_CHECK(cudaStreamSynchronize(transfers));
-}
-
-void gpu_upload_beside(void *to, const void *staging, size_t bytes) {
-    CUDA_CHECK(cudaMemcpyAsync(to, staging, bytes, cudaMemcpyHostToDevice, transfers));
-    hand_over(transfers, nullptr);
+bool gpu_marker_passed(int marker) {
+    const cudaError_t status = cudaEventQuery(markers[marker]);
+    cuda_check(status == cudaErrorNotReady ? cudaSuccess : status, "cudaEventQuery");
+    return status == cudaSuccess;
 }
 
 void gpu_wait() {
@@ -125,6 +141,10 @@ const cudaDeviceProp &gpu_properties() {
     return properties;
 }
 
+cudaStream_t gpu_stream() {
+    return lanes[lane_in_use];
+}
+
 extern "C" const Backend gpu_backend = {
     .is_gpu = true,
     .open = gpu_open,
@@ -137,9 +157,10 @@ extern "C" const Backend gpu_backend = {
     .fill = gpu_fill,
     .copy = gpu_copy,
     .copy_within = gpu_copy_within,
-    .download_begin = gpu_download_begin,
-    .download_wait = gpu_download_wait,
-    .upload_beside = gpu_upload_beside,
+    .use_lane = gpu_use_lane,
+    .follow = gpu_follow,
+    .place_marker = gpu_place_marker,
+    .marker_passed = gpu_marker_passed,
     .wait = gpu_wait,
     .scan = gpu_scan,
     .sort = gpu_sort,

@@ -439,13 +439,16 @@ __global__ void __launch_bounds__(WARP *ROWS, 1) gas_sweep(const __grid_constant
 }
 
 // Long marches waste least on their two ghost planes, and short ones fill the last wave of blocks.
+// Off the main lane, the next slab fills it.
 int choose_planes(int64_t patches, int depth, int tile, int resident) {
     int best = tile;
     int64_t least = INT64_MAX;
     for (int planes = tile; planes < depth + tile; planes += tile) {
-        const int64_t waves = divide_up(patches * divide_up(depth, planes), resident);
+        const int64_t blocks = patches * divide_up(depth, planes);
         // Half a wave more stands for blocks that finish unevenly.
-        const int64_t cost = (2 * waves + 1) * (planes + 3);
+        const int64_t places = gpu_stream() ? greater_integer(blocks, resident)
+                                            : divide_up(blocks, resident) * resident + resident / 2;
+        const int64_t cost = places * (planes + 3);
         if (cost < least) {
             least = cost;
             best = planes;

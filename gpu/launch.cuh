@@ -25,6 +25,9 @@ static inline void cuda_check(cudaError_t status, const char *what) {
 // Of the GPU that this rank has opened.
 const cudaDeviceProp &gpu_properties();
 
+// Of the lane in use; null for the main one.
+cudaStream_t gpu_stream();
+
 // The block's dynamic shared memory.
 extern __shared__ __align__(16) unsigned char block_memory[];
 
@@ -55,9 +58,10 @@ static void launch(const char *name, void (*kernel)(Args), int64_t blocks, int t
     }
     if (blocks > 0) {
         void *arguments[] = {&args};
+        device_calls.launches++;
         allow_shared(kernel, shared_bytes);
         cuda_check(cudaLaunchKernel(kernel, dim3(static_cast<unsigned>(blocks)), dim3(threads),
-                                    arguments, shared_bytes, nullptr),
+                                    arguments, shared_bytes, gpu_stream()),
                    name);
     }
 }
@@ -69,8 +73,9 @@ static void launch_cooperative(const char *name, void (*kernel)(Args), int64_t m
     const int64_t blocks = lesser_integer(greater_integer(most_blocks, 1),
                                           resident_blocks(kernel, threads, shared_bytes));
     void *arguments[] = {&args};
+    device_calls.launches++;
     cuda_check(cudaLaunchCooperativeKernel(kernel, dim3(static_cast<unsigned>(blocks)),
-                                           dim3(threads), arguments, shared_bytes, nullptr),
+                                           dim3(threads), arguments, shared_bytes, gpu_stream()),
                name);
 }
 

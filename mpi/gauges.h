@@ -2,6 +2,7 @@
 // the id of a bad particle. One read-back and one reduction a step agree them all.
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 // `count` neighbouring words, zero at first. They live until gauges_release.
@@ -10,6 +11,10 @@ void gauges_release(void);
 
 // Raises a gauge from the host, with no call to the device.
 void gauge_raise(const uint64_t *gauge, uint64_t value);
+
+// This rank's own words as they stand. If nothing is launched after it, gauges_agree shares its
+// read-back.
+void gauges_peek(void *host, const void *first, size_t bytes);
 
 // Takes each gauge's maximum over the ranks, and zeroes the words on the device. Collective.
 void gauges_agree(void);

@@ -1,128 +1,60 @@
-// Faces, edges and corners each go straight to their owner, so that one round of messages does.
+// Each part of an exchange is packed, downloaded, sent, uploaded and unpacked, while the parts
+// around it are at other stages.
 #include "mpi/halo.h"
 
 #include "core/device.h"
 #include "core/memory.h"
-#include "mpi/halo_kernels.h"
+#include "core/switches.h"
+#include "mpi/halo_plan.h"
 #include "mpi/message.h"
-#include "mpi/ranks.h"
 
 #include <stdlib.h>
 
-enum { DIRECTIONS = 27, NO_DIRECTION = 13, NOBODY = -1 };
-
-// What goes to a neighbour, and what comes back, lie at the same place in their buffers.
-typedef struct {
-    int rank;
-    int direction;
-    int64_t start; // bytes
-    int64_t bytes;
-} Link;
-
 struct Halo {
-    Moves local;
-    Moves pack;
-    Moves unpack;
-    Link links[MOST_NEIGHBOURS];
-    int link_count;
-    int64_t bytes;
+    HaloPlan plan;
+    bool staged;    // through the host
     char *outgoing; // on the device
     char *incoming;
-    char *outgoing_host;
-    char *incoming_host;
-    Requests requests;
+    char *outbox; // what MPI is given: staging memory, or the same two
+    char *inbox;
+    int sent; // parts
+    Requests sends;
+    Requests *receives; // for each part
 };
-
-// -1, 0 or 1. Direction d is opposite to 26 - d.
-static int heading(int direction, int axis) {
-    static const int place_value[3] = {1, 3, 9};
-    return direction / place_value[axis] % 3 - 1;
-}
-
-static int neighbour_of(const Grid *grid, const Decomposition *decomposition, Box brick,
-                        int direction) {
-    int cell[3];
-    for (int axis = 0; axis < 3; axis++) {
-        const int way = heading(direction, axis);
-        if (way != 0 && !grid_uses_axis(grid, axis)) {
-            return NOBODY;
-        }
-        cell[axis] = grid_wrap(grid, axis, way > 0 ? brick.upper[axis] : brick.lower[axis] + way);
-    }
-    const bool exists = direction != NO_DIRECTION && box_contains(grid_box(grid), cell);
-    return exists ? decomposition_owner(decomposition, cell) : NOBODY;
-}
-
-// The ghost cells in a direction for a positive `depth`; the brick's own rim for a negative one.
-static Box rim(Box brick, int direction, int depth) {
-    for (int axis = 0; axis < 3; axis++) {
-        const int way = heading(direction, axis);
-        if (way != 0) {
-            const int face = way > 0 ? brick.upper[axis] : brick.lower[axis];
-            brick.lower[axis] = (int)lesser_integer(face, face + way * depth);
-            brick.upper[axis] = (int)greater_integer(face, face + way * depth);
-        }
-    }
-    return brick;
-}
-
-static Patch patch_in(Layout layout, Box box, int64_t offset) {
-    return (Patch){offset + layout_index(&layout, box.lower), layout.stride[1], layout.stride[2],
-                   layout.size};
-}
-
-static void add_move(Moves *moves, Box box, Patch from, Patch to) {
-    if (box_volume(box) > UINT32_MAX) {
-        fail_alone("a brick's face has more than 2^32 ghost cells");
-    }
-    moves->moves[moves->count++] =
-        (Move){moves->cells, {box_extent(box, 0), box_extent(box, 1)}, from, to};
-    moves->cells += box_volume(box);
-}
-
-static Halo plan(const Grid *grid, const Decomposition *decomposition, Box brick, HaloShape shape) {
-    const Moves none = {.components = shape.components, .item_bytes = shape.item_bytes};
-    Halo halo = {.local = none, .pack = none, .unpack = none};
-    const Layout layout = box_layout(grid_widen(grid, brick, shape.width));
-    for (int direction = 0; direction < DIRECTIONS; direction++) {
-        const int rank = neighbour_of(grid, decomposition, brick, direction);
-        const Box ghosts = rim(brick, direction, shape.width);
-        if (rank == decomposition_owner(decomposition, brick.lower)) {
-            const Box source = rim(brick, DIRECTIONS - 1 - direction, -shape.width);
-            add_move(&halo.local, ghosts, patch_in(layout, source, 0), patch_in(layout, ghosts, 0));
-        } else if (rank != NOBODY) {
-            const Box own = rim(brick, direction, -shape.width);
-            const Patch packed = patch_in(box_layout(own), own, halo.bytes / shape.item_bytes);
-            add_move(&halo.pack, own, patch_in(layout, own, 0), packed);
-            add_move(&halo.unpack, ghosts, packed, patch_in(layout, ghosts, 0));
-            const int64_t bytes = box_volume(own) * shape.components * shape.item_bytes;
-            halo.links[halo.link_count++] = (Link){rank, direction, halo.bytes, bytes};
-            halo.bytes += bytes;
-        }
-    }
-    return halo;
-}
 
 Halo *halo_create(const Grid *grid, const Decomposition *decomposition, HaloShape shape) {
     Halo *halo = host_allocate(1, sizeof *halo);
-    *halo = plan(grid, decomposition, grid->brick, shape);
-    if (halo_is_remote(halo)) {
-        halo->outgoing = device_allocate(halo->bytes, 1);
-        halo->incoming = device_allocate(halo->bytes, 1);
-        halo->outgoing_host = device->allocate_staging((size_t)halo->bytes);
-        halo->incoming_host = device->allocate_staging((size_t)halo->bytes);
+    halo->plan = halo_plan(grid, decomposition, grid->brick, shape);
+    halo->receives = host_allocate(halo->plan.part_count, sizeof *halo->receives);
+    const int64_t bytes = halo->plan.bytes;
+    if (bytes > 0) {
+        // MPI is not asked: Open MPI 4 says how it was built, even with its CUDA support turned
+        // off.
+        halo->staged = device_is_gpu() && !switch_is_on("STARSILT_CUDA_AWARE_MPI");
+        halo->outgoing = device_allocate(bytes, 1);
+        halo->incoming = device_allocate(bytes, 1);
+        halo->outbox = halo->staged ? device->allocate_staging((size_t)bytes) : halo->outgoing;
+        halo->inbox = halo->staged ? device->allocate_staging((size_t)bytes) : halo->incoming;
     }
     return halo;
 }
 
 void halo_destroy(Halo *halo) {
-    if (halo && halo_is_remote(halo)) {
-        device_release(halo->outgoing);
-        device_release(halo->incoming);
-        device->release_staging(halo->outgoing_host);
-        device->release_staging(halo->incoming_host);
-        free(halo->requests.requests);
+    if (!halo) {
+        return;
     }
+    device_release(halo->outgoing);
+    device_release(halo->incoming);
+    if (halo->staged) {
+        device->release_staging(halo->outbox);
+        device->release_staging(halo->inbox);
+    }
+    for (int part = 0; part < halo->plan.part_count; part++) {
+        free(halo->receives[part].requests);
+    }
+    free(halo->receives);
+    free(halo->sends.requests);
+    free(halo->plan.parts);
     free(halo);
 }
 
@@ -134,92 +66,157 @@ int64_t halo_memory_needed(const Grid *grid, const Decomposition *decomposition,
             endless.boundary[axis][0] = BOUNDARY_PERIODIC;
         }
     }
-    const Box brick = decomposition_largest_brick(decomposition);
-    return 2 * plan(&endless, decomposition, brick, shape).bytes;
+    const HaloPlan plan =
+        halo_plan(&endless, decomposition, decomposition_largest_brick(decomposition), shape);
+    free(plan.parts);
+    return 2 * plan.bytes;
 }
 
-bool halo_side_is_remote(const Halo *halo, int axis, int side) {
-    static const int faces[3][2] = {{12, 14}, {10, 16}, {4, 22}};
-    for (int i = 0; i < halo->link_count; i++) {
-        if (halo->links[i].direction == faces[axis][side]) {
-            return true;
-        }
-    }
-    return false;
+static void run_moves(Moves moves, void *to, const void *from) {
+    moves.to = to;
+    moves.from = from;
+    halo_move(moves.cells, &moves);
 }
 
-bool halo_is_remote(const Halo *halo) {
-    return halo->link_count > 0;
-}
-
-static void run_moves(Moves *moves, void *to, const void *from) {
-    moves->to = to;
-    moves->from = from;
-    halo_move(moves->cells, moves);
-}
-
-static void post_messages(Halo *halo) {
-    device->download_wait();
-    for (int i = 0; i < halo->link_count; i++) {
-        const Link *link = &halo->links[i];
-        for (int64_t done = 0; done < link->bytes; done += MESSAGE_BYTES) {
-            const int bytes = message_piece(link->bytes, done);
-            MPI_Irecv(halo->incoming_host + link->start + done, bytes, MPI_BYTE, link->rank,
-                      TAG_HALO + DIRECTIONS - 1 - link->direction, MPI_COMM_WORLD,
-                      requests_add(&halo->requests));
-            MPI_Isend(halo->outgoing_host + link->start + done, bytes, MPI_BYTE, link->rank,
-                      TAG_HALO + link->direction, MPI_COMM_WORLD, requests_add(&halo->requests));
-        }
-    }
-}
-
-// A GPU works on while the host waits for the download, so its messages are posted in halo_finish,
-// once the inner kernels have been launched. The CPU must post them before it starts on its own.
-void halo_begin(Halo *halo, void *field) {
-    if (halo_is_remote(halo)) {
-        run_moves(&halo->pack, halo->outgoing, field);
-        device->download_begin(halo->outgoing_host, halo->outgoing, (size_t)halo->bytes);
-        if (!device_is_gpu()) {
-            post_messages(halo);
-        }
-    }
-    run_moves(&halo->local, field, field);
-}
-
-static void receive_messages(Halo *halo) {
-    MPI_Waitall(halo->requests.count, halo->requests.requests, MPI_STATUSES_IGNORE);
-    halo->requests.count = 0;
-    device->upload_beside(halo->incoming, halo->incoming_host, (size_t)halo->bytes);
-}
-
-void halo_finish(Halo *halo, void *field) {
-    if (!halo_is_remote(halo)) {
-        return;
-    }
-    if (device_is_gpu()) {
-        post_messages(halo);
-    }
-    receive_messages(halo);
-    run_moves(&halo->unpack, field, halo->incoming);
-}
-
-static void run_backwards(Moves moves, bool adding, void *to, const void *from) {
+static Moves backwards(Moves moves, bool adding) {
     for (int i = 0; i < moves.count; i++) {
         const Patch source = moves.moves[i].to;
         moves.moves[i].to = moves.moves[i].from;
         moves.moves[i].from = source;
     }
     moves.adding = adding;
-    run_moves(&moves, to, from);
+    return moves;
+}
+
+// A single part has nothing to run beside, and a handover between lanes would only delay it.
+static void use_lane_after(const Halo *halo, Lane lane, Lane other) {
+    if (halo->plan.part_count > 1) {
+        device->use_lane(lane);
+        device->follow(other);
+    }
+}
+
+// The first download follows the last exchange's uploads, so the inbox is free once it is done.
+static void send_next_part(Halo *halo) {
+    const HaloPlan *plan = &halo->plan;
+    for (int part = 0; halo->sent == 0 && part < plan->part_count; part++) {
+        for (int i = 0; i < plan->parts[part].link_count; i++) {
+            const HaloLink *link = &plan->parts[part].links[i];
+            message_receive(&halo->receives[part], halo->inbox + link->start, link->bytes,
+                            link->rank, TAG_HALO + DIRECTIONS - 1 - link->direction);
+        }
+    }
+    const HaloPart *part = &plan->parts[halo->sent++];
+    for (int i = 0; i < part->link_count; i++) {
+        const HaloLink *link = &part->links[i];
+        message_send(&halo->sends, halo->outbox + link->start, link->bytes, link->rank,
+                     TAG_HALO + link->direction);
+    }
+}
+
+// A GPU works on while the host waits for its downloads, so its parts are sent later, once more
+// kernels have been launched. The CPU must send them before it starts on its own.
+static void begin(Halo *halo, void *field, bool adding) {
+    const HaloPlan *plan = &halo->plan;
+    halo->sent = 0;
+    for (int number = 0; plan->bytes > 0 && number < plan->part_count; number++) {
+        const HaloPart *part = &plan->parts[number];
+        run_moves(adding ? backwards(part->unpack, false) : part->pack, halo->outgoing, field);
+        if (halo->staged) {
+            use_lane_after(halo, LANE_OUT, LANE_MAIN);
+            device_copy(halo->outbox + part->start, halo->outgoing + part->start, part->bytes, 1);
+        }
+        device->place_marker(number);
+        device->use_lane(LANE_MAIN);
+        if (!device_is_gpu()) {
+            send_next_part(halo);
+        }
+    }
+    run_moves(adding ? backwards(plan->local, true) : plan->local, field, field);
+}
+
+// Sends parts as their downloads end, until this one has come in, and uploads it on the lane in
+// use. Messages between two ranks keep their order, so the parts need no tags of their own.
+static void receive_part(Halo *halo, int number) {
+    const HaloPlan *plan = &halo->plan;
+    Requests *receives = &halo->receives[number];
+    while (halo->sent < plan->part_count && (halo->sent <= number || !requests_done(receives))) {
+        if (device->marker_passed(halo->sent)) {
+            send_next_part(halo);
+        }
+    }
+    requests_wait(receives);
+    const HaloPart *part = &plan->parts[number];
+    if (halo->staged) {
+        device_copy(halo->incoming + part->start, halo->inbox + part->start, part->bytes, 1);
+    }
+}
+
+static void finish(Halo *halo, void *field, bool adding) {
+    const HaloPlan *plan = &halo->plan;
+    for (int number = 0; plan->bytes > 0 && number < plan->part_count; number++) {
+        const HaloPart *part = &plan->parts[number];
+        device->use_lane(plan->part_count > 1 ? LANE_IN : LANE_MAIN);
+        receive_part(halo, number);
+        use_lane_after(halo, LANE_MAIN, LANE_IN);
+        run_moves(adding ? backwards(part->pack, true) : part->unpack, field, halo->incoming);
+    }
+    requests_wait(&halo->sends);
+}
+
+void halo_begin(Halo *halo, void *field) {
+    begin(halo, field, false);
+}
+
+void halo_finish(Halo *halo, void *field) {
+    finish(halo, field, false);
 }
 
 void halo_add(Halo *halo, int64_t *field) {
-    run_backwards(halo->local, true, field, field);
-    if (halo_is_remote(halo)) {
-        run_backwards(halo->unpack, false, halo->outgoing, field);
-        device->download_begin(halo->outgoing_host, halo->outgoing, (size_t)halo->bytes);
-        post_messages(halo);
-        receive_messages(halo);
-        run_backwards(halo->pack, true, field, halo->incoming);
+    begin(halo, field, true);
+    finish(halo, field, true);
+}
+
+// Slabs take two lanes in turn, so that one starts while the last blocks of another finish.
+static void update_planes(const Halo *halo, HaloWork work, int turn, int lowest, int end) {
+    if (end > lowest) {
+        Box box = halo->plan.brick;
+        box.lower[2] = lowest;
+        box.upper[2] = end;
+        use_lane_after(halo, turn % 2 ? LANE_ODD : LANE_EVEN, LANE_IN);
+        work.update(work.context, box);
+        device->use_lane(LANE_IN);
     }
+}
+
+void halo_overlap(Halo *halo, void *field, HaloWork work) {
+    const HaloPlan *plan = &halo->plan;
+    const int bottom = plan->brick.lower[2];
+    const int top = plan->brick.upper[2];
+    halo_begin(halo, field);
+    if (plan->slabs == 0 || plan->bytes == 0) {
+        halo_finish(halo, field);
+        work.complete(work.context, bottom - plan->width, top + plan->width);
+        work.update(work.context, plan->brick);
+        return;
+    }
+    use_lane_after(halo, LANE_IN, LANE_MAIN);
+    for (int part = 0; part < plan->part_count; part++) {
+        receive_part(halo, part);
+        run_moves(plan->parts[part].unpack, field, halo->incoming);
+        if (part < plan->slabs) {
+            work.complete(work.context, halo_part_start(plan, part),
+                          halo_part_start(plan, part + 1));
+            update_planes(halo, work, part, halo_slab_start(plan, part),
+                          halo_slab_start(plan, part + 1));
+        }
+    }
+    work.complete(work.context, bottom - plan->width, bottom);
+    work.complete(work.context, top, top + plan->width);
+    update_planes(halo, work, plan->slabs, bottom, halo_slab_start(plan, 0));
+    update_planes(halo, work, plan->slabs + 1, halo_slab_start(plan, plan->slabs), top);
+    // The bottom slab is never empty, and it followed the incoming lane.
+    use_lane_after(halo, LANE_MAIN, LANE_EVEN);
+    device->follow(LANE_ODD);
+    requests_wait(&halo->sends);
 }

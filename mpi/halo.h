@@ -17,14 +17,23 @@ Halo *halo_create(const Grid *grid, const Decomposition *decomposition, HaloShap
 void halo_destroy(Halo *halo);
 int64_t halo_memory_needed(const Grid *grid, const Decomposition *decomposition, HaloShape shape);
 
-// Whether the ghost cells on one side (0 or 1) of an axis come from another rank.
-bool halo_side_is_remote(const Halo *halo, int axis, int side);
-bool halo_is_remote(const Halo *halo);
-
 // After halo_begin the ghost cells that this rank owns itself are in place, and kernels that need
 // no others run while the messages travel. One exchange is under way at a time. Collective.
 void halo_begin(Halo *halo, void *field);
 void halo_finish(Halo *halo, void *field);
+
+// A stencil's pass over the brick, which writes to another field. Its reach is at most a tile.
+typedef struct {
+    // Fills the ghost cells that no rank owns, in the z planes from `lowest` up to `end`.
+    void (*complete)(void *context, int lowest, int end);
+    // A slab of the brick, which begins and ends on tiles. Slabs may run side by side.
+    void (*update)(void *context, Box slab);
+    void *context;
+} HaloWork;
+
+// A whole exchange, in which each slab is updated as soon as its own ghost cells have come.
+// Collective.
+void halo_overlap(Halo *halo, void *field, HaloWork work);
 
 // Adds what the ghost cells hold to the cells that they stand for, and leaves them as they are.
 // Collective.

@@ -12,6 +12,12 @@ MPI_Request *requests_add(Requests *requests) {
     return &requests->requests[requests->count++];
 }
 
+bool requests_done(Requests *requests) {
+    int done;
+    MPI_Testall(requests->count, requests->requests, &done, MPI_STATUSES_IGNORE);
+    return done;
+}
+
 void requests_wait(Requests *requests) {
     MPI_Waitall(requests->count, requests->requests, MPI_STATUSES_IGNORE);
     requests->count = 0;

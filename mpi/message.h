@@ -25,6 +25,9 @@ typedef struct {
 // Room for one more request.
 MPI_Request *requests_add(Requests *requests);
 
+// Does not wait, but lets MPI make progress.
+bool requests_done(Requests *requests);
+
 // Waits for all of them, and empties the list.
 void requests_wait(Requests *requests);
 

@@ -19,5 +19,5 @@ void traffic_begin_step(void);
 void traffic_end_step(void);
 
 // Sets the statistics `step_messages` and `step_bytes`: for each kind, the mean over the steps on
-// the rank where it is largest. Collective.
+// the rank where it is largest. On a GPU, `step_gpu_calls` has this rank's means. Collective.
 void traffic_report(void);

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "core/switches.h"
 
 #include <stdlib.h>
 
@@ -19,14 +20,14 @@ static struct {
 } ledger;
 
 const Backend *device = &cpu_backend;
+DeviceCalls device_calls;
 
 void device_use(const Backend *backend) {
     device = backend;
 }
 
 bool device_checking(void) {
-    const char *setting = getenv("STARSILT_CHECKING");
-    return setting && strcmp(setting, "1") == 0;
+    return switch_is_on("STARSILT_CHECKING");
 }
 
 void *device_allocate(int64_t count, size_t size) {
@@ -106,36 +107,41 @@ void device_buffer_release(DeviceBuffer *buffer) {
 
 void device_fill(void *memory, int byte, int64_t count, size_t size) {
     if (count > 0) {
+        device_calls.launches++;
         device->fill(memory, byte, (size_t)count * size);
     }
 }
 
 void device_upload(void *to, const void *host, int64_t count, size_t size) {
     if (count > 0) {
+        device_calls.uploads++;
         device->copy(to, host, (size_t)count * size);
     }
 }
 
 void device_download(void *host, const void *from, int64_t count, size_t size) {
     if (count > 0) {
+        device_calls.read_backs++;
         device->copy(host, from, (size_t)count * size);
     }
 }
 
 void device_copy(void *to, const void *from, int64_t count, size_t size) {
     if (count > 0) {
+        device_calls.launches++;
         device->copy_within(to, from, (size_t)count * size);
     }
 }
 
 int64_t device_read_integer(const int64_t *word) {
-    int64_t value;
-    device->copy(&value, word, sizeof value);
+    int64_t value = 0;
+    device_download(&value, word, 1, sizeof value);
     return value;
 }
 
 void device_scan(int64_t *sums, const int64_t *values, int64_t count) {
     if (count > 0) {
+        device_calls.launches++;
         device->scan(sums, values, count);
     }
 }
@@ -143,6 +149,7 @@ void device_scan(int64_t *sums, const int64_t *values, int64_t count) {
 void device_sort(uint64_t *keys_out, uint32_t *values_out, const uint64_t *keys,
                  const uint32_t *values, int64_t count, int key_bits) {
     if (count > 0) {
+        device_calls.launches++;
         device->sort(keys_out, values_out, keys, values, count, key_bits > 0 ? key_bits : 1);
     }
 }

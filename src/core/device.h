@@ -4,6 +4,10 @@
 
 #include "core/portable.h"
 
+// A GPU's queues of work. Each runs in order, beside the others. Only the exchange of halos leaves
+// the main lane, and the main lane then follows the rest. On the CPU they are all one.
+typedef enum { LANE_MAIN, LANE_OUT, LANE_IN, LANE_EVEN, LANE_ODD, LANES } Lane;
+
 // What cpu/ and gpu/ each provide. The rest of the code uses the device_ functions below.
 typedef struct {
     bool is_gpu;
@@ -17,12 +21,12 @@ typedef struct {
     void (*release_staging)(void *memory);
     void (*fill)(void *memory, int byte, size_t bytes);
     void (*copy)(void *to, const void *from, size_t bytes); // between any two memories
+    // Within device and staging memory. The host does not wait for it.
     void (*copy_within)(void *to, const void *from, size_t bytes);
-    // Copies to and from staging memory that run beside the kernels. A download sees the work asked
-    // for before it; work asked for after an upload sees the upload.
-    void (*download_begin)(void *staging, const void *from, size_t bytes);
-    void (*download_wait)(void);
-    void (*upload_beside)(void *to, const void *staging, size_t bytes);
+    void (*use_lane)(Lane lane); // for kernels and copy_within
+    void (*follow)(Lane other);  // the lane in use waits for what the other has been asked so far
+    void (*place_marker)(int marker); // after the work asked of the lane in use; below MOST_MARKERS
+    bool (*marker_passed)(int marker);
     void (*wait)(void);
     void (*scan)(int64_t *sums, const int64_t *values, int64_t count);
     void (*sort)(uint64_t *keys_out, uint32_t *values_out, const uint64_t *keys,
@@ -30,6 +34,8 @@ typedef struct {
     void (*range_begin)(const char *name);
     void (*range_end)(void);
 } Backend;
+
+enum { MOST_MARKERS = 32 };
 
 extern const Backend cpu_backend;
 extern const Backend gpu_backend GPU_ONLY;
@@ -41,6 +47,15 @@ void device_use(const Backend *backend);
 static inline bool device_is_gpu(void) {
     return device->is_gpu;
 }
+
+// What the host has asked of a GPU so far. These set the cost of a small step.
+typedef struct {
+    int64_t launches; // kernels, fills and copies within it; a scan or a sort counts as one
+    int64_t uploads;
+    int64_t read_backs;
+} DeviceCalls;
+
+extern DeviceCalls device_calls;
 
 // STARSILT_CHECKING=1 asks for everything that must not change a result: fresh memory is poisoned,
 // loops run backwards and particles are shuffled inside their tiles.

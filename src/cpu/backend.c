@@ -54,6 +54,19 @@ static void cpu_copy(void *to, const void *from, size_t bytes) {
 // Work on the CPU is finished when its call returns, and there is no profiler to tell.
 static void cpu_nothing(void) {}
 
+static void cpu_ignore_lane(Lane lane) {
+    (void)lane;
+}
+
+static void cpu_place_marker(int marker) {
+    (void)marker;
+}
+
+static bool cpu_marker_passed(int marker) {
+    (void)marker;
+    return true;
+}
+
 static void cpu_range_begin(const char *name) {
     (void)name;
 }
@@ -110,9 +123,10 @@ const Backend cpu_backend = {
     .fill = cpu_fill,
     .copy = cpu_copy,
     .copy_within = cpu_copy,
-    .download_begin = cpu_copy,
-    .download_wait = cpu_nothing,
-    .upload_beside = cpu_copy,
+    .use_lane = cpu_ignore_lane,
+    .follow = cpu_ignore_lane,
+    .place_marker = cpu_place_marker,
+    .marker_passed = cpu_marker_passed,
     .wait = cpu_nothing,
     .scan = cpu_scan,
     .sort = cpu_sort,

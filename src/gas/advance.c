@@ -3,69 +3,33 @@
 #include "core/memory.h"
 #include "gas/instance.h"
 #include "gas/plain_kernels.h"
+#include "mpi/gauges.h"
 #include "mpi/ranks.h"
 
 #include <stdlib.h>
 
-static void fill_boundaries(const GasStep *step) {
-    const GasOnGrid gas = {step->old, step->grid};
+static void fill_boundaries(void *self, int lowest, int end) {
+    const GasStep *step = &((const Gas *)self)->step;
+    GasGhosts ghosts = {{step->old, step->grid}};
+    int64_t count = 0;
     for (int face = 0; face < 6; face++) {
-        gas_fill_boundary(copying_ghosts(&step->grid, face, step->ghosts), &gas);
+        Box *box = &ghosts.beyond[face];
+        *box = copying_ghosts(&step->grid, face, step->ghosts);
+        box->lower[2] = (int)greater_integer(box->lower[2], lowest);
+        box->upper[2] = (int)greater_integer(lesser_integer(box->upper[2], end), box->lower[2]);
+        count += box_volume(*box);
     }
+    gas_fill_boundaries(count, &ghosts);
 }
 
-static void sweep(const Gas *gas, Box box) {
-    if (box_volume(box) == 0) {
-        return;
-    }
+static void sweep(void *self, Box box) {
+    const Gas *gas = self;
     if (!gas->fused) {
         gas_sweep_plain(box, &gas->step);
     } else if (device_is_gpu()) {
         gas_sweep_gpu(&gas->step, box);
     } else {
         gas_sweep_cpu(&gas->step, box);
-    }
-}
-
-// The part of the brick that needs no other rank's cells. It leaves a rim as thick as a block of
-// the sweep, since a thinner one would cost as much, and in z it ends on tiles.
-static Box inner_box(const Gas *gas) {
-    const Grid *grid = &gas->step.grid;
-    const int rim[3] = {SWEEP_COLUMNS, SWEEP_ROWS, grid->tile[2]};
-    Box inner = grid->brick;
-    for (int axis = 0; axis < 3; axis++) {
-        if (halo_side_is_remote(gas->halo, axis, 0)) {
-            inner.lower[axis] =
-                (int)lesser_integer(inner.lower[axis] + rim[axis], inner.upper[axis]);
-        }
-        if (halo_side_is_remote(gas->halo, axis, 1)) {
-            inner.upper[axis] -= rim[axis];
-        }
-    }
-    if (halo_side_is_remote(gas->halo, 2, 1)) {
-        inner.upper[2] -= inner.upper[2] % grid->tile[2]; // the brick's last tile may be partial
-    }
-    return box_volume(inner) > 0 ? inner : box_layers(grid->brick, 2, 0, 0);
-}
-
-static void sweep_brick(Gas *gas) {
-    const GasStep *step = &gas->step;
-    const Box inner = inner_box(gas);
-    halo_begin(gas->halo, step->old.values);
-    fill_boundaries(step);
-    sweep(gas, inner);
-    halo_finish(gas->halo, step->old.values);
-    if (!halo_is_remote(gas->halo)) {
-        return;
-    }
-    // Again, for the edges where a face of the box meets cells that have only now arrived.
-    fill_boundaries(step);
-    Box rest = step->grid.brick;
-    for (int axis = 2; axis >= 0; axis--) {
-        sweep(gas, box_layers(rest, axis, 0, inner.lower[axis] - rest.lower[axis]));
-        sweep(gas, box_layers(rest, axis, 1, rest.upper[axis] - inner.upper[axis]));
-        rest.lower[axis] = inner.lower[axis];
-        rest.upper[axis] = inner.upper[axis];
     }
 }
 
@@ -92,7 +56,7 @@ static char *describe_failure(const GasStep *step, const int cell[3]) {
 static GasReport agree_report(const Gas *gas) {
     const GasStep *step = &gas->step;
     GasReport report;
-    device_download(&report, step->report, 1, sizeof report);
+    gauges_peek(&report, step->report, sizeof report);
     ranks_maximum((uint64_t *)&report,
                   offsetof(GasReport, negative) / sizeof(uint64_t) + step->old.species);
     if (report.beyond_mending) {
@@ -156,7 +120,7 @@ void gas_advance(Gas *gas) {
         step->courant[axis] = step->dt * step->old.law.inverse_spacing[axis];
     }
     gas->gauged_gamma = step->old.law.gamma;
-    sweep_brick(gas);
+    halo_overlap(gas->halo, step->old.values, (HaloWork){fill_boundaries, sweep, gas});
     int rounds = 0;
     GasReport report = agree_report(gas);
     while ((int)report.marked > rounds) {

@@ -78,7 +78,17 @@ KERNEL_FUNCTION void fill_ghost(const GasOnGrid *gas, const int cell[3]) {
         species[to] = species[from];
     }
 }
-CELL_KERNEL(gas_fill_boundary, GasOnGrid, fill_ghost)
+
+KERNEL_FUNCTION void fill_numbered_ghost(const GasGhosts *ghosts, int64_t item) {
+    const Box *box = ghosts->beyond;
+    for (; item >= box_volume(*box); box++) {
+        item -= box_volume(*box);
+    }
+    int cell[3];
+    box_cell(*box, item, cell);
+    fill_ghost(&ghosts->gas, cell);
+}
+ITEM_KERNEL(gas_fill_boundaries, GasGhosts, fill_numbered_ghost)
 
 KERNEL_FUNCTION GasVector cell_state(const GasField *field, const int cell[3]) {
     return gas_load(field->values, field->layout.size, layout_index(&field->layout, cell));

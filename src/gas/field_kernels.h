@@ -38,8 +38,13 @@ typedef struct {
     Grid grid;
 } GasOnGrid;
 
-// Over ghost cells beyond reflecting and outflow faces, in any order.
-void gas_fill_boundary(Box box, const GasOnGrid *args);
+typedef struct {
+    GasOnGrid gas;
+    Box beyond[6]; // ghost cells beyond reflecting and outflow faces; they may overlap
+} GasGhosts;
+
+// An item is a cell of the boxes, taken one after another.
+void gas_fill_boundaries(int64_t count, const GasGhosts *args);
 
 // After the primitive variables.
 enum { TEMPERATURE = GAS_VARIABLES };

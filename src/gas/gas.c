@@ -336,7 +336,7 @@ static void gas_start(void *self) {
     if (step->old.species > 0) {
         gas->held = device_allocate_zeroed(gas_mark_words(&step->old.layout), sizeof(uint64_t));
     }
-    step->report = device_allocate_zeroed(1, sizeof *step->report);
+    step->report = (GasReport *)gauges_create(sizeof *step->report / sizeof(uint64_t));
     step->tallies = exact_sums_create(GAS_TALLIES);
     step->species_tallies = exact_sums_create(step->old.species * SPECIES_TALLIES);
     gas->totals = exact_sums_create(GAS_TOTALS);
@@ -384,7 +384,6 @@ static void gas_destroy(void *self) {
     device_release(step->next);
     device_release(step->marks);
     device_release(gas->held);
-    device_release(step->report);
     exact_sums_destroy(step->tallies);
     exact_sums_destroy(step->species_tallies);
     exact_sums_destroy(gas->totals);

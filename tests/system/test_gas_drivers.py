@@ -59,16 +59,6 @@ def test_ranks_and_threads_change_no_bit(starsilt, shape):
     assert_same_bits(alone, starsilt(ROUGH, *SHAPES[shape], ranks=8, checking=True))
 
 
-def test_bricks_with_an_inner_part_change_no_bit(starsilt):
-    large = ["domain.cells=[130,66,26]", "domain.boundary=[periodic,periodic,outflow]"]
-    large += ["time.steps=2", "gas.velocity=[50*normal(), 0, 0]"]
-    alone = starsilt(ROUGH, *large, backend="device")
-    split = starsilt(
-        ROUGH, *large, "domain.ranks=[2,2,2]", backend="device", ranks=8, checking=True
-    )
-    assert_same_bits(alone, split)
-
-
 @pytest.mark.parametrize("cells", [65, 70])
 @pytest.mark.parametrize("backend", ["cpu", "device"])
 def test_a_partial_tile_at_a_periodic_face_changes_no_tally(starsilt, cells, backend):

@@ -119,7 +119,8 @@ enum cudaError_t {
     cudaSuccess,
     cudaErrorMemoryAllocation,
     cudaErrorInsufficientDriver,
-    cudaErrorLaunchFailure
+    cudaErrorLaunchFailure,
+    cudaErrorNotReady
 };
 enum cudaMemcpyKind {
     cudaMemcpyHostToDevice,
@@ -185,11 +186,13 @@ inline cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cud
     }
 // clang-format off
 EMULATED_AS_NOTHING(cudaSetDevice)
-EMULATED_AS_NOTHING(cudaStreamCreateWithFlags)
+EMULATED_AS_NOTHING(cudaDeviceGetStreamPriorityRange)
+EMULATED_AS_NOTHING(cudaStreamCreateWithPriority)
 EMULATED_AS_NOTHING(cudaStreamSynchronize)
 EMULATED_AS_NOTHING(cudaStreamWaitEvent)
 EMULATED_AS_NOTHING(cudaEventCreateWithFlags)
 EMULATED_AS_NOTHING(cudaEventRecord)
+EMULATED_AS_NOTHING(cudaEventQuery)
 EMULATED_AS_NOTHING(cudaFuncGetAttributes)
 EMULATED_AS_NOTHING(cudaFuncSetAttribute)
 // clang-format on

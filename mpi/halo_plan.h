@@ -1,0 +1,49 @@
+// What an exchange of halos copies and sends, in parts that follow each other down a pipeline.
+// Arithmetic only.
+#pragma once
+
+#include "mpi/halo.h"
+#include "mpi/halo_kernels.h"
+
+enum { DIRECTIONS = 27 }; // direction d is opposite to 26 - d
+
+// What goes to a neighbour, and what comes back, lie at the same place in their buffers.
+typedef struct {
+    int rank;
+    int direction;
+    int64_t start; // bytes
+    int64_t bytes;
+} HaloLink;
+
+typedef struct {
+    Moves pack;
+    Moves unpack;
+    HaloLink links[MOST_NEIGHBOURS];
+    int link_count;
+    int64_t start; // bytes
+    int64_t bytes;
+} HaloPart;
+
+// A small exchange is one part, with no slabs. In a large one, each of the first parts holds what
+// lies beside a slab of the brick's z planes, and the rest what lies above and below the brick.
+typedef struct {
+    Box brick;
+    int width;
+    int tile; // in z
+    Moves local;
+    HaloPart *parts; // to be freed
+    int part_count;
+    int slabs;
+    int64_t bytes;
+} HaloPlan;
+
+HaloPlan halo_plan(const Grid *grid, const Decomposition *decomposition, Box brick,
+                   HaloShape shape);
+
+// The plane at which a slab begins, or the last one ends. Slabs are whole tiles, and leave out the
+// tiles at the top and the bottom, which need ghost planes.
+int halo_slab_start(const HaloPlan *plan, int slab);
+
+// The plane at which a slab's part begins, or the last one's ends. It runs ahead of the slab by the
+// width of the ghosts, and the parts cover the brick.
+int halo_part_start(const HaloPlan *plan, int slab);

@@ -1,0 +1,53 @@
+"""However halos travel, whole or in slabs, the bits are those of a rank that copies its own."""
+
+import pytest
+from harness import INPUTS, assert_same_bits
+from test_gas_drivers import ROUGH
+
+TO_SELF = {"STARSILT_SEND_TO_SELF": "1"}
+
+# Faces that are not periodic meet the arriving slabs at the edges. 37 and 41 planes end on a tile
+# that is thinner than the ghosts.
+CASES = {
+    "periodic": ["domain.boundary=periodic"],
+    "walls in z": ["domain.boundary=[periodic,periodic,[reflecting,outflow]]"],
+    "open in x": ["domain.boundary=[[inflow,outflow],periodic,periodic]"],
+    "parabolic": ["domain.boundary=[periodic,outflow,periodic]", "gas.reconstruction=parabolic"],
+}
+
+
+@pytest.mark.parametrize("backend", ["cpu", "device"])
+@pytest.mark.parametrize("case", CASES)
+def test_slabs_change_no_bit(starsilt, case, backend):
+    """Checking mode cuts even small halos into many parts, and poisons what has not arrived."""
+    large = starsilt.backend == "gpu" and backend == "device"
+    cells = "domain.cells=" + ("[200,150,41]" if large else "[13,10,37]")
+    arguments = [ROUGH, cells, "time.steps=3", *CASES[case]]
+    alone = starsilt(*arguments, backend=backend)
+    sent = starsilt(*arguments, backend=backend, checking=True, environment=TO_SELF)
+    assert_same_bits(alone, sent)
+    assert alone.summary["step_messages"]["halos"] == 0
+    assert sent.summary["step_messages"]["halos"] > 26
+    ranks = {"periodic": "[1,1,4]", "walls in z": "[2,2,1]"}.get(case, "[2,1,2]")
+    split = starsilt(*arguments, f"domain.ranks={ranks}", backend=backend, ranks=4, checking=True)
+    assert_same_bits(alone, split)
+
+
+def test_every_ghost_cell_is_sent_once(starsilt):
+    side = 24
+    for checking in False, True:
+        run = starsilt(
+            INPUTS / "bench/gas.yaml",
+            f"domain.cells=[{side},{side},{side}]",
+            "time.steps=2",
+            checking=checking,
+            environment=TO_SELF,
+        )
+        assert run.summary["step_bytes"]["halos"] == ((side + 4) ** 3 - side**3) * 5 * 8
+
+
+def test_a_step_of_gas_reads_back_once(starsilt):
+    run = starsilt(
+        INPUTS / "bench/gas.yaml", "domain.cells=[16,16,16]", "time.steps=4", backend="device"
+    )
+    assert run.summary["step_gpu_calls"] == {"launches": 3, "uploads": 0, "read_backs": 1}
