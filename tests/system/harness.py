@@ -94,6 +94,10 @@ class Launcher:
         self.backend = backend
         self.folders = folders
 
+    def size(self, *, cpu, gpu):
+        """One of two sizes for a case: CI's two cores take the smaller."""
+        return gpu if self.backend == "gpu" else cpu
+
     def start(
         self,
         source,

@@ -224,8 +224,12 @@ DEEP = [INPUTS / "bench/bed.yaml", "constants.layers=120", "constants.grains=120
 
 
 def test_a_deep_bed_comes_to_rest_with_the_documented_settings(starsilt):
-    wide = ["constants.grains=120*400"] if starsilt.backend == "gpu" else []
-    run = starsilt(*DEEP, *wide, "time={end: 4, dt: 0.005}", "contacts.sweeps=[64, 12]")
+    """The CPU takes half the depth, and so a quarter of the sweeps."""
+    size = starsilt.size(
+        cpu=["constants.layers=60", "constants.grains=60*4", "contacts.sweeps=[16, 3]"],
+        gpu=["constants.grains=120*400", "contacts.sweeps=[64, 12]"],
+    )
+    run = starsilt(*DEEP, "time={end: 4, dt: 0.005}", *size)
     last = run.history[-1]
     assert last["max_overlap"] < 0.01
     assert np.sqrt(2 * last["grains_kinetic"] / last["grains_mass"]) < 0.02

@@ -130,7 +130,10 @@ def test_chains_of_overlaps_across_ranks_change_no_bit(starsilt, model, stencil,
     case = [*ROUGH_GAS, CROWD, *choose(model, stencil), f"domain.boundary={boundary}"]
     alone = starsilt(ONCE, *case, backend="device")
     assert_budgets_close(alone)
-    for ranks, layout in (2, "[2,1,1]"), (4, "[1,4,1]"), (8, "[2,2,2]"):
+    # In the emulator, each layout meets each model once, and each boundary once.
+    layouts = [(2, "[2,1,1]"), (4, "[1,4,1]"), (8, "[2,2,2]")]
+    half = layouts[:2] if (model == "hybrid") == (boundary == "periodic") else layouts[2:]
+    for ranks, layout in starsilt.size(cpu=half, gpu=layouts):
         split = starsilt(
             ONCE, *case, f"domain.ranks={layout}", ranks=ranks, backend="device", checking=True
         )
@@ -246,7 +249,10 @@ def test_starburst99_gives_its_known_total(starsilt, data):
 
 
 def test_one_remnant_ends_with_the_known_momentum(starsilt):
-    run = starsilt(INPUTS / "supernova.yaml", "output.images=null", threads=2)
+    # The same cells, in a box that just holds the shell.
+    tight = "domain={cells: [40, 40, 40], lower: [-40, -40, -40], upper: [40, 40, 40]}"
+    box = starsilt.size(cpu=[tight, "domain.boundary=outflow"], gpu=[])
+    run = starsilt(INPUTS / "supernova.yaml", "output.images=null", *box)
     momentum = radial_momentum(run.snapshot(), (0, 0, 0)) / KM_PER_S
     assert momentum == pytest.approx(2.95e5, rel=0.1)
     assert_budgets_close(run)

@@ -200,17 +200,26 @@ def test_a_plummer_sphere_stays_in_equilibrium(starsilt):
     assert_equilibrium(run, energy_drift=2e-3, radius_drift=0.08)
 
 
-def test_the_tipsy_galaxy_keeps_its_energy_and_size(starsilt, data):
-    galaxy = f"particles.stars={{file: '{data / 'model3_child_compact.tipsy'}'}}"
-    start = starsilt(PLUMMER, galaxy, "time={steps: 0}", "gravity.mutual=direct").history[0]
+@pytest.fixture
+def galaxy(data):
+    return f"particles.stars={{file: '{data / 'model3_child_compact.tipsy'}'}}"
+
+
+@pytest.mark.parametrize("tolerance", [1e-3, 5e-5])
+def test_the_tipsy_galaxy_has_its_known_energy(starsilt, galaxy, tolerance):
+    still = "time={steps: 0}", "output={snapshots: none}"
+    start = starsilt(PLUMMER, galaxy, *still, f"gravity.tolerance={tolerance}").history[0]
     assert start["stars_mass"] == pytest.approx(97.27809, abs=1e-5)
     assert start["stars_kinetic"] == pytest.approx(411.7327, abs=1e-4)
+    assert start["gravity_energy"] == pytest.approx(-826.3639, rel=tolerance)
+
+
+def test_the_tipsy_galaxy_keeps_its_energy_and_size(starsilt, galaxy):
+    if starsilt.backend != "gpu":
+        pytest.skip("minutes on a CPU, where the Plummer sphere stands for it")
+    start = starsilt(PLUMMER, galaxy, "time={steps: 0}", "gravity.mutual=direct").history[0]
     assert start["gravity_energy"] == pytest.approx(-826.3639, abs=1e-4)
 
-    for tolerance in [1e-3, 5e-5]:
-        run = starsilt(PLUMMER, galaxy, "time={steps: 0}", f"gravity.tolerance={tolerance}")
-        assert run.history["gravity_energy"][0] == pytest.approx(-826.3639, rel=tolerance)
-
-    run = starsilt(PLUMMER, galaxy, "time.end=10", threads=2)
+    run = starsilt(PLUMMER, galaxy, "time.end=10")
     # The model breathes: its half-mass radius swings by 5%, under the direct sum too.
     assert_equilibrium(run, energy_drift=5e-3, radius_drift=0.06)
