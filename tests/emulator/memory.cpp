@@ -32,11 +32,24 @@ size_t round_up(size_t bytes, size_t unit) {
     return (bytes + unit - 1) / unit * unit;
 }
 
-void protect_all(int protection) {
-    if (device_checking()) {
-        for (const auto &entry : mappings) {
-            mprotect(entry.second.start, entry.second.bytes, protection);
-        }
+// A protection key opens and shuts all the mappings at once, for the calling thread and those that
+// it then starts. It is -1 where the processor has none.
+int protection_key() {
+    static const int key = pkey_alloc(0, PKEY_DISABLE_ACCESS);
+    return key;
+}
+
+void allow_access(bool allowed) {
+    if (!device_checking()) {
+        return;
+    }
+    if (protection_key() >= 0) {
+        pkey_set(protection_key(), allowed ? 0 : PKEY_DISABLE_ACCESS);
+        return;
+    }
+    for (const auto &entry : mappings) {
+        mprotect(entry.second.start, entry.second.bytes,
+                 allowed ? PROT_READ | PROT_WRITE : PROT_NONE);
     }
 }
 
@@ -51,6 +64,8 @@ void *allocate(size_t bytes) {
     }
     if (!device_checking()) {
         mprotect(start, usable, PROT_READ | PROT_WRITE);
+    } else if (protection_key() >= 0) {
+        pkey_mprotect(start, usable, PROT_READ | PROT_WRITE, protection_key());
     }
     char *memory = static_cast<char *>(start) + usable - round_up(bytes, ALIGNMENT);
     mappings[memory] = {static_cast<char *>(start), usable};
@@ -64,11 +79,11 @@ void release(void *memory) {
 }
 
 DeviceAccess::DeviceAccess() {
-    protect_all(PROT_READ | PROT_WRITE);
+    allow_access(true);
 }
 
 DeviceAccess::~DeviceAccess() {
-    protect_all(PROT_NONE);
+    allow_access(false);
 }
 
 } // namespace emulator
