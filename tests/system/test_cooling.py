@@ -1,5 +1,7 @@
 """Cooling against an independent integration of its formulas."""
 
+import functools
+
 import numpy as np
 import pytest
 from budgets import assert_budgets_close
@@ -39,9 +41,13 @@ def table_gain(path):
     axes = np.unique(rows[:, 0]), np.unique(rows[:, 1])
     logs = RegularGridInterpolator(axes, rows[:, 2:].reshape(len(axes[0]), -1, 2))
 
+    @functools.cache
+    def curves(density):
+        return logs((np.log10(density), axes[1])).T.copy()
+
     def gain(density, temperature):
-        place = np.log10(density), np.clip(np.log10(temperature), axes[1][0], axes[1][-1])
-        cooling, heating = 10 ** logs(place)
+        place = np.log10(temperature)
+        cooling, heating = (10 ** np.interp(place, axes[1], curve) for curve in curves(density))
         return density * (heating - cooling)
 
     return gain
