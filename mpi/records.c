@@ -26,7 +26,9 @@ static Parcel *wrap_parcels(const char *records, const int *destinations, int64_
         parcels[destinations[i]].bytes += (int64_t)size;
     }
     for (int rank = 0; rank < ranks_count(); rank++) {
-        parcels[rank] = (Parcel){host_resize(NULL, parcels[rank].bytes, 1), 0};
+        if (parcels[rank].bytes > 0) {
+            parcels[rank] = (Parcel){host_resize(NULL, parcels[rank].bytes, 1), 0};
+        }
     }
     for (int64_t i = 0; i < count; i++) {
         Parcel *parcel = &parcels[destinations[i]];

@@ -27,6 +27,10 @@ static int add_statistics(json_t *summary) {
     return failed;
 }
 
+static json_t *triple(const int values[3]) {
+    return json_pack("[iii]", values[0], values[1], values[2]);
+}
+
 enum { PEAK_DEVICE, PEAK_HOST, PEAKS };
 
 static void write_file(const World *world, const char *status, const uint64_t peaks[PEAKS]) {
@@ -50,6 +54,8 @@ static void write_file(const World *world, const char *status, const uint64_t pe
                                    "stage_ms", stages,                                  //
                                    "peak_device_bytes", (json_int_t)peaks[PEAK_DEVICE], //
                                    "peak_host_bytes", (json_int_t)peaks[PEAK_HOST]);
+    failed |= json_object_set_new(summary, "cells", triple(world->grid.cells));
+    failed |= json_object_set_new(summary, "bricks", triple(world->decomposition.ranks));
     failed |= add_statistics(summary);
     char *text = json_dumps(summary, JSON_INDENT(2));
     if (failed || !text) {

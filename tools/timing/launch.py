@@ -89,6 +89,12 @@ class Starter:
             raise RunFailed(f"exit status {process.returncode}: {cause or 'no message'}")
         return stdout
 
+    def version(self) -> tuple[str, str]:
+        """The program's name for itself, and the commit that it was built from."""
+        text = self.start(1, ["--version"])
+        version, _, commit = text.strip().partition(", commit ")
+        return version, commit or "unknown"
+
     def run(
         self,
         ranks: int,
@@ -142,13 +148,13 @@ def launcher_command(text: str) -> str:
     return text
 
 
-def add_options(parser: argparse.ArgumentParser) -> None:
+def add_options(parser: argparse.ArgumentParser, launcher: str = MPIRUN) -> None:
     parser.add_argument("--program", type=Path, default=ROOT / "build/starsilt")
     parser.add_argument("--backend", default="auto", choices=["auto", "cpu", "gpu"])
     parser.add_argument(
         "--launcher",
         type=launcher_command,
-        default=MPIRUN,
+        default=launcher,
         metavar="COMMAND",
         help="such as 'srun -n {ranks}'; by default mpirun",
     )

@@ -1,0 +1,156 @@
+"""tools/scaling, and what a rank costs as the ranks grow."""
+
+import csv
+import os
+import shlex
+import subprocess
+import sys
+
+import pytest
+from harness import MPI_SETTINGS, ROOT
+from PIL import Image
+
+sys.path.insert(0, str(ROOT / "tools"))
+from timing import growth
+
+# In a step, the particles move one cell along every axis.
+DRIFT = """
+domain: {cells: [8, 8, 8], upper: [8, 8, 8]}
+time: {steps: 1000, dt: 1}
+gas: {gamma: 5/3, density: 1, pressure: 1e-4}
+particles:
+  dust: {lattice: {spacing: 1}, velocity: [1, 1, 1]}
+output: {snapshots: {every: 1}}
+"""
+
+
+@pytest.fixture
+def scaling(starsilt, tmp_path):
+    (tmp_path / "drift.yaml").write_text(DRIFT)
+
+    def run(*arguments, status=0):
+        command = [sys.executable, ROOT / "tools/scaling", *arguments, "--backend", "cpu"]
+        process = subprocess.run(
+            [*command, "--program", starsilt.programs / "starsilt"],
+            cwd=tmp_path,
+            env=os.environ | MPI_SETTINGS | {"OMPI_MCA_orte_tmpdir_base": str(tmp_path)},
+            capture_output=True,
+            text=True,
+        )
+        assert process.returncode == status, process.stderr
+        assert "Traceback" not in process.stderr
+        return process
+
+    return run
+
+
+def read(path):
+    with path.open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def test_a_rank_costs_the_same_among_27_and_64(scaling, tmp_path):
+    scaling("weak", "drift.yaml", "time.steps=2", "--ranks", "27,64")
+    few, many = read(tmp_path / "out/drift.weak.csv")
+    assert (few["bricks"], many["bricks"]) == ("3x3x3", "4x4x4")
+    assert int(many["cells"]) == int(many["particles"]) == 64 * 8**3
+    for name in few:
+        if name.endswith(("_messages", "_bytes")):
+            assert float(many[name]) == pytest.approx(float(few[name]), rel=0.05), name
+
+    # Two layers of five doubles on every side; and particles cross three faces, edges and a corner.
+    assert int(many["halos_bytes"]) == (12**3 - 8**3) * 5 * 8
+    assert int(many["records_messages"]) == 7
+    assert int(many["records_bytes"]) % (8**3 - 7**3) == 0
+    assert int(many["collectives_messages"]) == 2
+    ratio = float(few["step_ms"]) / float(many["step_ms"])
+    assert float(many["efficiency"]) == pytest.approx(ratio, abs=1e-4)
+
+
+def test_a_failed_run_loses_nothing_and_can_be_resumed(scaling, tmp_path):
+    path = tmp_path / "a $tudy$, é.csv"
+    # Its queue refuses two ranks for as long as the file `full` exists.
+    queue = tmp_path / "queue"
+    queue.write_text('[ -e full -a $1 = 2 ] && { echo "no room" >&2; exit 3; }; mpirun -n "$@"')
+    (tmp_path / "full").touch()
+    study = "strong", "drift.yaml", "--ranks=2, 1", "domain.tile=4", f"--csv={path}"
+    study += "--launcher", f"sh {queue} {{ranks}}"
+
+    assert "2 ranks: FAILED: exit status 3: no room" in scaling(*study, status=1).stderr
+    first, failed = read(path)
+    assert (first["status"], first["steps"], failed["status"]) == ("finished", "100", "failed")
+    assert "no room" in failed["error"]
+    assert len(Image.open(path.with_suffix(".png")).getcolors(1 << 16)) > 10
+    assert not list(tmp_path.rglob("*.h5"))
+
+    (tmp_path / "full").unlink()
+    assert "--resume" in scaling(*study, status=2).stderr
+    assert "another study" in scaling(*study, "seed=2", "--resume", status=2).stderr
+    scaling(*study, "--resume")
+    one, two = read(path)
+    assert one == first
+    assert (two["status"], two["cells"], two["error"]) == ("finished", "512", "")
+    speedup = float(one["step_ms"]) / float(two["step_ms"])
+    assert float(two["efficiency"]) == pytest.approx(speedup / 2, abs=1e-4)
+    assert shlex.split(two["arguments"])[-1] == "domain.tile=4"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "saying"),
+    [
+        ("--ranks 1 2 4", "counts take commas"),
+        ("--ranks 1,0", "'0' is not a positive"),
+        ("--ranks 1 --launcher srun", "must hold {ranks}"),
+        ("--ranks 1 --launcher ./absent{ranks}", "cannot start ./absent1"),
+    ],
+)
+def test_bad_options_are_named(scaling, arguments, saying):
+    assert saying in scaling("strong", "drift.yaml", *arguments.split(), status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("ranks", "axes", "bricks"),
+    [
+        (1, "xyz", [1, 1, 1]),
+        (7, "xyz", [1, 1, 7]),
+        (12, "xyz", [2, 2, 3]),
+        (4096, "xyz", [16, 16, 16]),
+        (8, "xy", [2, 4, 1]),
+        (8, "x", [8, 1, 1]),
+    ],
+)
+def test_bricks_are_spread_evenly(ranks, axes, bricks):
+    assert list(growth.spread(ranks, axes).values()) == bricks
+
+
+def test_placeholders_leave_other_braces():
+    text = "a={count: 10*{ranks}, cells: [{x}, {y}, {z}]}"
+    assert growth.fill(text, 6, growth.spread(6, "xyz")) == "a={count: 10*6, cells: [1, 2, 3]}"
+
+
+def test_a_grown_box_keeps_its_cells_and_its_place(starsilt):
+    case = """
+        units: {length: pc, mass: Msun, time: Myr}
+        constants: {stars: 10}
+        domain:
+          cells: [8, 16/2, 8]
+          lower: [-1e1 pc, .01kpc, -30]
+          upper: [1.5e-2 kpc, "stars > 0 ? 12 : max(0, 1)", -20 pc]
+        time: {steps: 0}
+        particles:
+          a: {random: {count: stars + 1}}
+          b: {plummer: {count: 2e1, radius: 5 pc, total_mass: 1, center: [0, 11, -25]}}
+          c: {list: [{position: [0, 11, -25]}]}
+    """
+    problem = growth.Problem.from_check(starsilt(case, "--check").stdout)
+    assert any("particles.c" in note for note in problem.caveats())
+    grown = starsilt(case, *problem.grown({"x": 2, "y": 3, "z": 2}), "domain.ranks=null").snapshot()
+    assert list(grown["cells"]) == [16, 24, 16]
+    assert list(grown["lower"]) == pytest.approx([-20, 10, -40])
+    assert list(grown["upper"]) == pytest.approx([30, 16, -20])
+    assert [len(grown[f"particles/{name}/id"]) for name in "abc"] == [12 * 11, 12 * 20, 1]
+
+
+def test_unused_and_thin_axes_do_not_grow():
+    for cells, axes in ([256, 1, 1], "x"), ([64, 4, 64], "xz"), ([4, 4, 1], "xy"):
+        assert growth.Problem(dict(zip("xyz", cells, strict=True)), {}).usual_axes() == axes
