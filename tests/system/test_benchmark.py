@@ -36,17 +36,20 @@ def test_every_scene_runs_though_one_fails(benchmark, starsilt, tmp_path):
     (tmp_path / "inputs/bench/poisson.yaml").write_text("gass: {}\n")
     process = benchmark("--shrink=32", "--set", "time.steps=2", *ALONE, status=1)
     report = json.loads((tmp_path / "out/benchmark.json").read_text())
-    (failure,) = [item for item in report["failures"] if item["scene"] != "exchange"]
+    (failure,) = report["failures"]
     assert failure["scene"] == "poisson"
     assert "gass" in failure["cause"] and failure["cause"] in process.stderr
-    figures = [figure for figure in report["figures"] if figure["scene"] != "exchange"]
-    scenes = "gas starburst small parabolic feedback reaction sort gravity dipoles bed cpu"
+    figures = report["figures"]
+    scenes = "gas starburst exchange small parabolic feedback reaction sort gravity dipoles bed cpu"
     assert list(dict.fromkeys(figure["scene"] for figure in figures)) == scenes.split()
     assert all(figure["errors"] and figure["peak_bytes"] > 0 for figure in figures)
 
     gas = figures[0]
     assert gas["cell_updates_per_second"] == pytest.approx(16**3 / gas["ms"] * 1e3)
     assert gas["errors"]["mass_budget"] < 1e-14
+    exchange = figures[2]
+    assert exchange["ratio"] == pytest.approx(exchange["ms"] / exchange["local_ms"])
+    assert exchange["summary"]["step_bytes"]["halos"] == (20**3 - 16**3) * 5 * 8
     assert report["device"] == gas["summary"]["device"]
     assert f"commit {report['commit']}\n" in starsilt("", "--version").stdout
 

@@ -15,11 +15,11 @@ from timing import growth
 
 # In a step, the particles move one cell along every axis.
 DRIFT = """
-domain: {cells: [8, 8, 8], upper: [8, 8, 8]}
+domain: {cells: [16, 16, 16], upper: [16, 16, 16]}
 time: {steps: 1000, dt: 1}
 gas: {gamma: 5/3, density: 1, pressure: 1e-4}
 particles:
-  dust: {lattice: {spacing: 1}, velocity: [1, 1, 1]}
+  dust: {random: {count: 16^3}, velocity: [1, 1, 1]}
 output: {snapshots: {every: 1}}
 """
 
@@ -53,16 +53,17 @@ def test_a_rank_costs_the_same_among_27_and_64(scaling, tmp_path):
     scaling("weak", "drift.yaml", "time.steps=2", "--ranks", "27,64")
     few, many = read(tmp_path / "out/drift.weak.csv")
     assert (few["bricks"], many["bricks"]) == ("3x3x3", "4x4x4")
-    assert int(many["cells"]) == int(many["particles"]) == 64 * 8**3
+    assert int(many["cells"]) == int(many["particles"]) == 64 * 16**3
     for name in few:
         if name.endswith(("_messages", "_bytes")):
             assert float(many[name]) == pytest.approx(float(few[name]), rel=0.05), name
 
     # Two layers of five doubles on every side; and particles cross three faces, edges and a corner.
-    assert int(many["halos_bytes"]) == (12**3 - 8**3) * 5 * 8
+    assert int(many["halos_bytes"]) == (20**3 - 16**3) * 5 * 8
     assert int(many["records_messages"]) == 7
-    assert int(many["records_bytes"]) % (8**3 - 7**3) == 0
-    assert int(many["collectives_messages"]) == 2
+    # Nine words each, from the rank with the most of a Poisson number.
+    assert 1 < int(many["records_bytes"]) / (72 * (16**3 - 15**3)) < 1.15
+    assert float(many["collectives_messages"]) >= 2  # to agree dt, and to end the migration
     ratio = float(few["step_ms"]) / float(many["step_ms"])
     assert float(many["efficiency"]) == pytest.approx(ratio, abs=1e-4)
 
@@ -73,7 +74,7 @@ def test_a_failed_run_loses_nothing_and_can_be_resumed(scaling, tmp_path):
     queue = tmp_path / "queue"
     queue.write_text('[ -e full -a $1 = 2 ] && { echo "no room" >&2; exit 3; }; mpirun -n "$@"')
     (tmp_path / "full").touch()
-    study = "strong", "drift.yaml", "--ranks=2, 1", "domain.tile=4", f"--csv={path}"
+    study = "strong", "drift.yaml", "--ranks=2, 1", "gas=null", f"--csv={path}"
     study += "--launcher", f"sh {queue} {{ranks}}"
 
     assert "2 ranks: FAILED: exit status 3: no room" in scaling(*study, status=1).stderr
@@ -89,10 +90,10 @@ def test_a_failed_run_loses_nothing_and_can_be_resumed(scaling, tmp_path):
     scaling(*study, "--resume")
     one, two = read(path)
     assert one == first
-    assert (two["status"], two["cells"], two["error"]) == ("finished", "512", "")
+    assert (two["status"], two["cells"], two["error"]) == ("finished", "4096", "")
     speedup = float(one["step_ms"]) / float(two["step_ms"])
     assert float(two["efficiency"]) == pytest.approx(speedup / 2, abs=1e-4)
-    assert shlex.split(two["arguments"])[-1] == "domain.tile=4"
+    assert shlex.split(two["arguments"])[-1] == "gas=null"
 
 
 @pytest.mark.parametrize(
