@@ -62,4 +62,9 @@ foreach(file IN LISTS system_tests)
     COMMAND ${STARSILT_PYTHON} -m pytest -q -rs ${file} --programs ${PROJECT_BINARY_DIR})
 endforeach()
 
+# Idle threads, OpenMP's or NumPy's, would spin on cores that other tests need.
+get_directory_property(all_tests TESTS)
+set_property(TEST ${all_tests} APPEND PROPERTY ENVIRONMENT
+  OMP_WAIT_POLICY=passive OPENBLAS_NUM_THREADS=1)
+
 add_subdirectory(fuzz EXCLUDE_FROM_ALL)

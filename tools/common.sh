@@ -42,14 +42,27 @@ compile() {
     cmake --build "$build" --parallel "$(nproc)" "$@" >&2
 }
 
-# Everything that the tests and the lint need, configured but not yet compiled.
+make_python() {
+    cmp -s "$root/tests/requirements.txt" "$build/venv/requirements.txt" && return 0
+    python3 -m venv "$build/venv"
+    "$build/venv/bin/pip" install --quiet --no-compile --requirement "$root/tests/requirements.txt"
+    cp "$root/tests/requirements.txt" "$build/venv/"
+}
+
+# Everything that the tests and the lint need, configured but not yet compiled. Python's packages
+# install meanwhile, until wait_for_python.
 prepare_tests() {
     install_packages "${build_packages[@]}" "${test_packages[@]}" "$@"
-    if ! cmp -s "$root/tests/requirements.txt" "$build/venv/requirements.txt"; then
-        python3 -m venv "$build/venv"
-        "$build/venv/bin/pip" install --quiet --requirement "$root/tests/requirements.txt"
-        cp "$root/tests/requirements.txt" "$build/venv/"
-    fi
+    make_python &
+    python_job=$!
+    trap wait EXIT
     configure -DBUILD_TESTING=ON -DSTARSILT_PYTHON="$build/venv/bin/python" \
         -DSTARSILT_WERROR="${CI:-OFF}"
+}
+
+wait_for_python() {
+    wait "$python_job"
+    # Few of the packages' modules are ever imported, so each is compiled on first use, and kept.
+    unset PYTHONDONTWRITEBYTECODE
+    export PYTHONPYCACHEPREFIX=$build/venv/bytecode
 }
