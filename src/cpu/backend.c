@@ -1,20 +1,28 @@
 // The device interface on host memory and OpenMP.
 #include "core/device.h"
 #include "core/memory.h"
+#include "cpu/vectors.h"
 
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
-enum { CACHE_LINE = 64, RADIX_BITS = 8, RADIX = 1 << RADIX_BITS };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, RADIX_BITS = 8, RADIX = 1 << RADIX_BITS };
 
 static int ranks_sharing_node = 1;
+bool cpu_has_wide_vectors;
 
 // Unless the user has chosen, the ranks of a node share its cores rather than each taking them all.
 static const char *cpu_open(int rank_on_node, int ranks_on_node) {
     (void)rank_on_node;
     ranks_sharing_node = ranks_on_node;
+#ifdef __x86_64__
+    cpu_has_wide_vectors = __builtin_cpu_supports("avx512vl") &&
+                           __builtin_cpu_supports("avx512dq") &&
+                           __builtin_cpu_supports("avx512bw") && !device_checking();
+#endif
     if (!getenv("OMP_NUM_THREADS")) {
         const int64_t share = sysconf(_SC_NPROCESSORS_ONLN) / ranks_on_node;
         omp_set_num_threads((int)greater_integer(lesser_integer(share, omp_get_num_procs()), 1));
@@ -36,7 +44,15 @@ static int64_t cpu_free_bytes(void) {
 }
 
 static void *cpu_allocate(size_t bytes) {
-    return aligned_alloc(CACHE_LINE, (size_t)divide_up((int64_t)bytes, CACHE_LINE) * CACHE_LINE);
+    const size_t whole = (size_t)divide_up((int64_t)bytes, CACHE_LINE) * CACHE_LINE;
+    char *memory = aligned_alloc(CACHE_LINE, whole);
+    // A sweep touches more small pages than the processor keeps addresses for. Arrays do not begin
+    // on huge pages, where they would all compete for the same cache lines.
+    if (memory && bytes >= 2 * (size_t)HUGE_PAGE) {
+        const size_t skipped = HUGE_PAGE - (uintptr_t)memory % HUGE_PAGE;
+        madvise(memory + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+    }
+    return memory;
 }
 
 static void *cpu_allocate_staging(size_t bytes) {

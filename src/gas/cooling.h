@@ -109,6 +109,27 @@ KERNEL_FUNCTION double relaxation(double z) {
     return z > 0 ? 1 + half : (1 - half) * reciprocal(multiply_add(z, half - 1, 1));
 }
 
+// Where a linear gain takes the temperature over a span, and how far that line is to be trusted.
+typedef struct {
+    double move;
+    double stride;
+} CoolingMove;
+
+KERNEL_FUNCTION CoolingMove cooling_move(const Cooling *cooling, double now, double gain,
+                                         double slope, double span) {
+    const double room = lesser(cooling->coldest - now, 0);
+    const double move = greater(gain * span * relaxation(slope * span), room);
+    // An equilibrium is closed in on by halves, since a far tangent would miss it.
+    const bool settles = slope * span < -0.3;
+    const double halfway = greater(0.5 * fabs(move), 1e-3 * now);
+    const CoolingMove found = {move, lesser(0.03 * now, settles ? halfway : INFINITY)};
+    return found;
+}
+
+KERNEL_FUNCTION bool ends_cooling(CoolingMove next) {
+    return !(fabs(next.move) > next.stride);
+}
+
 // The change of temperature over dt. Each sub-step solves the linearised equation implicitly and
 // moves T by at most 3%, so the cost follows how far the gas cools and not how stiff it is.
 KERNEL_FUNCTION double cooling_change(const Cooling *cooling, double density, double temperature,
@@ -125,16 +146,11 @@ KERNEL_FUNCTION double cooling_change(const Cooling *cooling, double density, do
         const bool crossed = last_move * gain.value < 0;
         // Past an equilibrium that the tangent did not foresee, the chord leads back to it.
         const double slope = crossed ? (gain.value - last_gain) / last_move : gain.slope;
-        const double room = lesser(cooling->coldest - now, 0);
-        const double move = greater(gain.value * span * relaxation(slope * span), room);
-        // An equilibrium is closed in on by halves, since a far tangent would miss it.
-        const bool settles = slope * span < -0.3;
-        const double halfway = greater(0.5 * fabs(move), 1e-3 * now);
-        const double stride = lesser(0.03 * now, settles ? halfway : INFINITY);
-        if (crossed || !(fabs(move) > stride)) {
-            return change + move;
+        const CoolingMove next = cooling_move(cooling, now, gain.value, slope, span);
+        if (crossed || ends_cooling(next)) {
+            return change + next.move;
         }
-        last_move = copysign(stride, move);
+        last_move = copysign(next.stride, next.move);
         last_gain = gain.value;
         change += last_move;
         span = greater(span - last_move / multiply_add(0.5 * last_move, slope, gain.value), 0);

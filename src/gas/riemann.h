@@ -21,13 +21,18 @@ typedef struct {
 } WaveSpeeds;
 
 // Davis's bounds on the fastest waves.
-KERNEL_FUNCTION WaveSpeeds wave_speeds(GasVector left, GasVector right, const GasLaw *law) {
-    const double sound_left = sound_speed(left.q[DENSITY], left.q[PRESSURE], law);
-    const double sound_right = sound_speed(right.q[DENSITY], right.q[PRESSURE], law);
+KERNEL_FUNCTION WaveSpeeds outermost_waves(GasVector left, GasVector right, double sound_left,
+                                           double sound_right) {
     const WaveSpeeds speeds = {
         lesser(left.q[VELOCITY] - sound_left, right.q[VELOCITY] - sound_right),
         greater(left.q[VELOCITY] + sound_left, right.q[VELOCITY] + sound_right)};
     return speeds;
+}
+
+KERNEL_FUNCTION WaveSpeeds wave_speeds(GasVector left, GasVector right, const GasLaw *law) {
+    const double sound_left = sound_speed(left.q[DENSITY], left.q[PRESSURE], law);
+    const double sound_right = sound_speed(right.q[DENSITY], right.q[PRESSURE], law);
+    return outermost_waves(left, right, sound_left, sound_right);
 }
 
 // Per mass. The two transverse components enter alike.
@@ -36,8 +41,8 @@ KERNEL_FUNCTION double twice_kinetic(GasVector state) {
 }
 
 // Finds the upwind side of the contact first, and so evaluates one flux rather than four.
-KERNEL_FUNCTION GasVector hllc_flux(GasVector left, GasVector right, const GasLaw *law) {
-    const WaveSpeeds speeds = wave_speeds(left, right, law);
+KERNEL_FUNCTION GasVector hllc_flux(GasVector left, GasVector right, WaveSpeeds speeds,
+                                    const GasLaw *law) {
     const double swept_left = left.q[DENSITY] * (speeds.left - left.q[VELOCITY]);
     const double swept_right = right.q[DENSITY] * (speeds.right - right.q[VELOCITY]);
     const double contact = (multiply_add(swept_left, left.q[VELOCITY], -left.q[PRESSURE]) -
@@ -100,8 +105,8 @@ KERNEL_FUNCTION GasVector two_wave_flux(GasVector left, GasVector right, double 
 
 // HLL smears contacts, and with them the odd-even ripple behind a shock that grows into a
 // carbuncle.
-KERNEL_FUNCTION GasVector hll_flux(GasVector left, GasVector right, const GasLaw *law) {
-    const WaveSpeeds speeds = wave_speeds(left, right, law);
+KERNEL_FUNCTION GasVector hll_flux(GasVector left, GasVector right, WaveSpeeds speeds,
+                                   const GasLaw *law) {
     return two_wave_flux(left, right, lesser(speeds.left, 0), greater(speeds.right, 0), law);
 }
 
@@ -124,12 +129,16 @@ KERNEL_FUNCTION GasVector facing(GasVector face, int axis) {
 
 KERNEL_FUNCTION GasVector calm_face_flux(GasVector below, GasVector above, int axis,
                                          const GasLaw *law) {
-    return turn(hllc_flux(facing(below, axis), facing(above, axis), law), axis);
+    const GasVector left = facing(below, axis);
+    const GasVector right = facing(above, axis);
+    return turn(hllc_flux(left, right, wave_speeds(left, right, law), law), axis);
 }
 
 KERNEL_FUNCTION GasVector face_flux(GasVector below, GasVector above, int axis, const GasLaw *law) {
     if (beside_shock(below.q[DENSITY], above.q[DENSITY])) {
-        return turn(hll_flux(facing(below, axis), facing(above, axis), law), axis);
+        const GasVector left = facing(below, axis);
+        const GasVector right = facing(above, axis);
+        return turn(hll_flux(left, right, wave_speeds(left, right, law), law), axis);
     }
     return calm_face_flux(below, above, axis, law);
 }

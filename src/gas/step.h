@@ -183,17 +183,21 @@ KERNEL_FUNCTION Outcome with_dual_energy(const GasStep *step, GasVector old, Out
     return outcome;
 }
 
-KERNEL_FUNCTION Outcome cool(const GasStep *step, Outcome outcome) {
-    const double density = outcome.state.q[DENSITY];
-    const double kelvin_per_thermal = step->kelvin_per_specific * reciprocal(density);
-    const double change =
-        cooling_change(&step->cooling, density, outcome.thermal * kelvin_per_thermal, step->dt);
-    const double gain = change * reciprocal(kelvin_per_thermal);
+KERNEL_FUNCTION Outcome warmed(Outcome outcome, double kelvin, double kelvin_per_thermal) {
+    const double gain = kelvin * reciprocal(kelvin_per_thermal);
     const double before = outcome.state.q[ENERGY];
     outcome.thermal += gain;
     outcome.state.q[ENERGY] += gain;
     outcome.tally[TALLY_COOLED] = before - outcome.state.q[ENERGY];
     return outcome;
+}
+
+KERNEL_FUNCTION Outcome cool(const GasStep *step, Outcome outcome) {
+    const double density = outcome.state.q[DENSITY];
+    const double kelvin_per_thermal = step->kelvin_per_specific * reciprocal(density);
+    const double change =
+        cooling_change(&step->cooling, density, outcome.thermal * kelvin_per_thermal, step->dt);
+    return warmed(outcome, change, kelvin_per_thermal);
 }
 
 // Raising the density keeps the momentum and the heat, except in a cell that had no mass left.

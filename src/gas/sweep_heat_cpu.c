@@ -1,36 +1,41 @@
 // Dual energy's part of the CPU's driver.
 #include "gas/sweep_cpu.h"
 
-void heat_flux_row(FluxRow *flux, const double *below, const double *above, int end) {
-    INDEPENDENT
-    for (int i = FIRST; i < end; i++) {
-        heat_store(flux->q + HEAT_ROWS, ROW, i,
-                   heat_flux(flux->q[i], gas_load(below, ROW, i), gas_load(above, ROW, i), true));
+KERNEL_FUNCTION void find_heat_fluxes(FluxRow *flux, const double *below, const double *above,
+                                      int end) {
+    FOR_WHOLE_VECTORS(i, FIRST, end) {
+        const HeatFlux heat =
+            heat_flux(flux->q[i], gas_load(below, ROW, i), gas_load(above, ROW, i), true);
+        heat_store(flux->q + HEAT_ROWS + i, ROW, 0, heat);
     }
 }
+VECTOR_FUNCTION(heat_flux_row, find_heat_fluxes,
+                (FluxRow * flux, const double *below, const double *above, int end),
+                (flux, below, above, end))
 
-void heat_finish_row(const Block *block, int j, int k) {
-    const GasStep *step = block->step;
+KERNEL_FUNCTION void carry_heat(Block *block, int j, int k) {
+    const GasStep step = *block->step;
     Scratch *scratch = block->scratch;
     const int row = j - block->box.lower[1];
-    const double *lower = scratch->flux_z[k & 1][row].q + HEAT_ROWS;
-    const double *upper = scratch->flux_z[(k + 1) & 1][row].q + HEAT_ROWS;
-    const int64_t size = step->old.layout.size;
+    const double *in_plane = scratch->in_plane[row].q + HEAT_ROWS;
+    const double *lower = lower_fluxes(block, 2, j, k)->q + HEAT_ROWS;
+    const double *upper = lower_fluxes(block, 2, j, k + 1)->q + HEAT_ROWS;
     const int64_t origin = row_origin(block, j, k);
     double *column = scratch->column_dual[row];
-    for (int i = FIRST; i < block->end; i++) {
-        const HeatFlux loss =
-            heat_loss(step->courant, heat_load(scratch->in_plane[row].q + HEAT_ROWS, ROW, i),
-                      heat_load(lower, ROW, i), heat_load(upper, ROW, i));
+    const int end = block->end;
+    INDEPENDENT
+    for (int i = FIRST; i < end; i++) {
+        const HeatFlux loss = heat_loss(step.courant, heat_load(in_plane, ROW, i),
+                                        heat_load(lower, ROW, i), heat_load(upper, ROW, i));
         const Outcome outcome =
-            with_dual_energy(step, gas_load(step->old.values, size, origin + i),
-                             outcome_of(gas_load(step->next, size, origin + i)), loss);
-        step->next[ENERGY * size + origin + i] = outcome.state.q[ENERGY];
+            with_dual_energy(&step, gas_load(step.old.values, step.old.layout.size, origin + i),
+                             outcome_of(gas_load(scratch->cells, ROW, i)), loss);
+        scratch->cells[ENERGY * ROW + i] = outcome.state.q[ENERGY];
         scratch->thermal[i] = outcome.thermal;
         column[i] += outcome.dual;
     }
-    for (int i = FIRST; i < block->end && ends_tile(block, k); i++) {
-        exact_sum_add(&step->tallies[TALLY_DUAL_ENERGY], column[i]);
-        column[i] = 0;
+    if (ends_tile(block, k)) {
+        sweep_tally_columns(block, TALLY_DUAL_ENERGY, column);
     }
 }
+ROW_FUNCTION(heat_finish_row, carry_heat)

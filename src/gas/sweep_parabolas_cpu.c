@@ -1,20 +1,38 @@
 // The parabolas' part of the CPU's driver.
+#include "gas/parabolas.h"
 #include "gas/sweep_cpu.h"
 
-static void replace_faces(double *row, const Row *curved, const double *hold, int first, int end) {
+static void replace_faces(double *faces, const Row *curved, const int64_t *holds,
+                          const Prediction *row) {
+    const int end = row->end;
     for (int v = 0; v < GAS_VARIABLES; v++) {
-        INDEPENDENT
-        for (int i = first; i < end; i++) {
-            row[v * ROW + i] = hold[i] != 0 ? curved->q[v * ROW + i] : row[v * ROW + i];
+        FOR_WHOLE_VECTORS(i, row->first, end) {
+            const double straight = faces[(int64_t)v * ROW + i];
+            const double bent = curved->q[(int64_t)v * ROW + i];
+            faces[(int64_t)v * ROW + i] = holds[i] ? bent : straight;
         }
     }
 }
 
+// Gives linear faces to the cells where parabolas do not hold.
+static void straighten(Block *block, int j, int k, const int64_t *holds) {
+    const Prediction row = row_prediction(block, j, k);
+    Row curved[3][2];
+    for (int axis = 0; axis < 3; axis++) {
+        memcpy(curved[axis][0].q, row.lower[axis], sizeof curved[axis][0].q);
+        memcpy(curved[axis][1].q, row.upper[axis], sizeof curved[axis][1].q);
+    }
+    sweep_predict_lines(block, j, k);
+    for (int axis = 0; axis < 3; axis++) {
+        replace_faces(row.lower[axis], &curved[axis][0], holds, &row);
+        replace_faces(row.upper[axis], &curved[axis][1], holds, &row);
+    }
+}
+
 // With no gravity the scratch's pull stays zero.
-void parabolas_predict_row(const Block *block, int j, int k) {
-    const GasStep *step = block->step;
-    Scratch *scratch = block->scratch;
-    const int *reach = block->reach;
+KERNEL_FUNCTION void predict_curved_cells(Block *block, int j, int k) {
+    const Prediction row = row_prediction(block, j, k);
+    const Scratch *scratch = block->scratch;
     const double *rows[3][STENCIL_PLACES];
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
@@ -23,22 +41,15 @@ void parabolas_predict_row(const Block *block, int j, int k) {
             int offset[3];
             UNROLL
             for (int along = 0; along < 3; along++) {
-                offset[along] = reach[along] * stencil_step(axis, place, along);
+                offset[along] = block->reach[along] * stencil_step(axis, place, along);
             }
             rows[axis][place] = primitive_row(block, j + offset[1], k + offset[2])->q + offset[0];
         }
     }
-    const double *centre = primitive_row(block, j, k)->q;
-    Row faces[3][2];
-    double hold[ROW];
-    const GasLaw law = step->old.law;
-    const double courant[3] = {step->courant[0], step->courant[1], step->courant[2]};
-    const double half_dt = 0.5 * step->dt;
-    const int end = block->end + reach[0];
-    INDEPENDENT
-    for (int i = FIRST - reach[0]; i < end; i++) {
+    int64_t holds[ROW];
+    FOR_WHOLE_VECTORS(i, row.first, row.end) {
         Stencil stencil;
-        stencil.cell = gas_load(centre, ROW, i);
+        stencil.cell = gas_load(row.centre, ROW, i);
         UNROLL
         for (int axis = 0; axis < 3; axis++) {
             UNROLL
@@ -47,16 +58,20 @@ void parabolas_predict_row(const Block *block, int j, int k) {
             }
         }
         Parabolas parabolas;
-        hold[i] = predict_parabolas(&stencil, courant, &law, &parabolas) ? 1 : 0;
-        parabolas.profile = accelerate(parabolas.profile, loaded_pull(scratch, i), half_dt);
+        holds[i] = predict_parabolas(&stencil, row.courant, &row.law, &parabolas) ? 1 : 0;
+        parabolas.profile = accelerate(parabolas.profile, loaded_pull(scratch, i), row.half_dt);
         UNROLL
         for (int axis = 0; axis < 3; axis++) {
-            gas_store(faces[axis][0].q, ROW, i, parabola_face(&parabolas, axis, -1));
-            gas_store(faces[axis][1].q, ROW, i, parabola_face(&parabolas, axis, 1));
+            gas_store(row.lower[axis], ROW, i, parabola_face(&parabolas, axis, -1));
+            gas_store(row.upper[axis], ROW, i, parabola_face(&parabolas, axis, 1));
         }
     }
-    for (int axis = 0; axis < 3; axis++) {
-        replace_faces(scratch->lower[axis].q, &faces[axis][0], hold, FIRST - reach[0], end);
-        replace_faces(upper_faces(block, axis, j, k), &faces[axis][1], hold, FIRST - reach[0], end);
+    int64_t all_hold = 1;
+    for (int i = row.first; i < row.end; i++) {
+        all_hold &= holds[i];
+    }
+    if (!all_hold) {
+        straighten(block, j, k, holds);
     }
 }
+ROW_FUNCTION(sweep_predict_parabolas, predict_curved_cells)

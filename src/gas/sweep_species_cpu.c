@@ -3,25 +3,12 @@
 #include "gas/riding.h"
 #include "gas/sweep_cpu.h"
 
-void riders_load_plane(const Block *block, int k) {
-    const int rows = LINEAR_GHOSTS * block->reach[1];
-    const int end = block->end + LINEAR_GHOSTS * block->reach[0];
-    for (int j = block->box.lower[1] - rows; j < block->box.upper[1] + rows; j++) {
-        const double *density = primitive_row(block, j, k)->q;
-        double *volume = block->riders->volume[k & 3][j - block->box.lower[1] + FIRST_ROW];
-        INDEPENDENT
-        for (int i = FIRST - LINEAR_GHOSTS * block->reach[0]; i < end; i++) {
-            volume[i] = reciprocal(density[i]);
-        }
-    }
-}
-
 static const double *old_row(const Block *block, int which, int j, int k) {
     const GasField *old = &block->step->old;
     return old->values + species_offset(old, which) + row_origin(block, j, k);
 }
 
-ROW_FUNCTION void predict_fraction_row(const Block *block, int which, int j, int k) {
+KERNEL_FUNCTION void predict_fraction_row(const Block *block, int which, int j, int k) {
     const GasStep *step = block->step;
     RiderScratch *riders = block->riders;
     const int *reach = block->reach;
@@ -66,11 +53,11 @@ static void tally_row(const Block *block, int which, const double *mass, const d
 }
 
 // Takes a row of plane k - 1 through its last face.
-ROW_FUNCTION void finish_species_row(const Block *block, int which, int j, int k) {
+KERNEL_FUNCTION void finish_species_row(const Block *block, int which, int j, int k) {
     const GasStep *step = block->step;
     const int row = j - block->box.lower[1];
     const RiderRow *kept = &block->riders->kept[which][row];
-    const double *mass = block->scratch->flux_z[k & 1][row].q;
+    const double *mass = lower_fluxes(block, 2, j, k)->q;
     const double *lower = block->riders->faces[j & 3].lower[2];
     const double *floored = block->riders->floored[row];
     const int64_t origin = row_origin(block, j, k - 1);
@@ -97,7 +84,7 @@ ROW_FUNCTION void finish_species_row(const Block *block, int which, int j, int k
 }
 
 // Takes a row of plane k through its other five faces. An unused axis has no mass flux.
-ROW_FUNCTION void begin_species_row(const Block *block, int which, int j, int k) {
+KERNEL_FUNCTION void begin_species_row(const Block *block, int which, int j, int k) {
     const GasStep *step = block->step;
     RiderScratch *riders = block->riders;
     const Box box = block->box;
@@ -108,7 +95,7 @@ ROW_FUNCTION void begin_species_row(const Block *block, int which, int j, int k)
     const double *north = riders->faces[(j + 1) & 3].lower[1];
     const double *mass_x = riders->mass[0][row];
     const double *mass_y[2] = {riders->mass[1][row], riders->mass[1][row + 1]};
-    const double *mass_z = block->scratch->flux_z[k & 1][row].q;
+    const double *mass_z = lower_fluxes(block, 2, j, k)->q;
     const double *old = old_row(block, which, j, k);
     const double courant[3] = {step->courant[0], step->courant[1], step->courant[2]};
     const int end = block->end;
@@ -131,13 +118,13 @@ ROW_FUNCTION void begin_species_row(const Block *block, int which, int j, int k)
     }
 }
 
-static void ride_row(const Block *block, int which, int j, int k) {
+KERNEL_FUNCTION void ride_row(const Block *block, int which, int j, int k) {
     const int row = j - block->box.lower[1];
     RiderRow *kept = &block->riders->kept[which][row];
     const FractionRow *own = &block->riders->faces[j & 3];
     if (k >= block->box.lower[2]) {
-        tally_row(block, which, block->scratch->flux_z[k & 1][row].q, kept->upper_z, own->lower[2],
-                  2, k);
+        tally_row(block, which, lower_fluxes(block, 2, j, k)->q, kept->upper_z, own->lower[2], 2,
+                  k);
     }
     if (k > block->box.lower[2]) {
         finish_species_row(block, which, j, k);
@@ -148,7 +135,7 @@ static void ride_row(const Block *block, int which, int j, int k) {
     memcpy(kept->upper_z, own->upper[2], sizeof kept->upper_z);
 }
 
-void riders_advance_plane(const Block *block, int k) {
+KERNEL_FUNCTION void ride_plane(const Block *block, int k) {
     const Box box = block->box;
     const bool own_plane = k >= box.lower[2] && k < box.upper[2];
     const int rim = own_plane ? block->reach[1] : 0;
@@ -163,3 +150,4 @@ void riders_advance_plane(const Block *block, int k) {
         }
     }
 }
+VECTOR_FUNCTION(riders_advance_plane, ride_plane, (Block * block, int k), (block, k))

@@ -160,6 +160,8 @@ def test_tuned_drivers_equal_the_plain_one(starsilt, variant):
         first, second = plain.snapshot(), tuned.snapshot()
         for name in first.keys() - {"input"}:
             assert np.array_equal(first[name], second[name]), name
+        if backend == "cpu":  # only outside checking mode does it use the widest vectors
+            assert_same_bits(tuned, starsilt(*case, backend=backend))
         for run in plain, tuned:
             assert_budgets_close(run)
             assert DUAL not in case or run.history["gas_dual_energy"][-1] != 0
