@@ -2,7 +2,9 @@
 // batches to the group's bodies, which lie side by side in vector lanes.
 #include "tree/walk.h"
 
-enum { LANES = 8, BATCH = 128 };
+#include "cpu/vectors.h"
+
+enum { LANES = 16, BATCH = 128 };
 
 // One vector of targets. Lanes past a group's last body repeat it.
 typedef struct {
@@ -197,16 +199,20 @@ KERNEL_FUNCTION void walk_group(Interaction interaction, const Walk *walk, const
     }
 }
 
+KERNEL_FUNCTION void walk_either(const Walk *walk, const Group *group) {
+    if (walk->tree.interaction == INTERACTION_GRAVITY) {
+        walk_group(INTERACTION_GRAVITY, walk, group);
+    } else {
+        walk_group(INTERACTION_DIPOLES, walk, group);
+    }
+}
+VECTOR_FUNCTION(tree_walk_group, walk_either, (const Walk *walk, const Group *group), (walk, group))
+
 void tree_walk_cpu(int64_t groups, const Walk *walk) {
 #pragma omp parallel for schedule(dynamic) if (groups > 1)
     for (int64_t i = 0; i < groups; i++) {
-        if (walk->groups[i].end == walk->groups[i].first) {
-            continue;
-        }
-        if (walk->tree.interaction == INTERACTION_GRAVITY) {
-            walk_group(INTERACTION_GRAVITY, walk, &walk->groups[i]);
-        } else {
-            walk_group(INTERACTION_DIPOLES, walk, &walk->groups[i]);
+        if (walk->groups[i].end > walk->groups[i].first) {
+            tree_walk_group(walk, &walk->groups[i]);
         }
     }
 }
