@@ -24,6 +24,14 @@ MPI_SETTINGS = {
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "OMPI_MCA_ess_singleton_isolated": "1",
     "HWLOC_PLUGINS_PATH": "",
+    # Loading and asking parts that would not be chosen is a quarter of a short run.
+    "HWLOC_COMPONENTS": "-linuxio,-x86,-pci",
+    "OMPI_MCA_coll": "^han,adapt,sm,sync,monitoring,inter",
+    "OMPI_MCA_osc": "^ucx,rdma,pt2pt,monitoring",
+    "OMPI_MCA_io": "^romio321",
+    "OMPI_MCA_reachable": "^netlink",
+    "OMPI_MCA_schizo": "^slurm,jsm,flux",
+    "PMIX_MCA_gds": "hash",
     "OMP_WAIT_POLICY": "passive",
 }
 

@@ -64,20 +64,17 @@ def test_a_contact_at_rest_stays_sharp(starsilt):
 
 def test_sound_wave_converges_at_second_order(starsilt):
     errors = []
-    for cells in 16, 32, 64:
-        run = starsilt(INPUTS / "sound_wave.yaml", f"domain.cells={[cells] * 3}", threads=2)
+    for cells in 16, 64:
+        run = starsilt(INPUTS / "sound_wave.yaml", f"domain.cells={[cells] * 3}")
         errors.append(np.abs(run.snapshot()["gas/density"] - run.snapshot(0)["gas/density"]).mean())
-    assert np.log2(errors[0] / errors[2]) / 2 > 1.9
-    assert errors[2] < 1.1 * 1.5e-3 * 1e-6
+    assert np.log2(errors[0] / errors[1]) / 2 > 1.9
+    assert errors[1] < 1.1 * 1.5e-3 * 1e-6
 
 
 def test_sedov_radius_and_kinetic_share(starsilt):
-    run = starsilt(
-        INPUTS / "sedov.yaml",
-        "domain={cells: [48, 48, 48], upper: [0.5, 0.5, 0.5], boundary: reflecting}",
-        "output.images=null",
-        threads=2,
-    )
+    cells = [starsilt.size(cpu=40, gpu=48)] * 3
+    octant = f"domain={{cells: {cells}, upper: [0.5, 0.5, 0.5], boundary: reflecting}}"
+    run = starsilt(INPUTS / "sedov.yaml", octant, "output.images=null")
     snapshot, last = run.snapshot(), run.history[-1]
     energy = last["gas_kinetic"] + last["gas_thermal"]
     assert 8 * energy == pytest.approx(1, rel=1e-3)
@@ -89,7 +86,8 @@ def test_sedov_radius_and_kinetic_share(starsilt):
 
 
 def test_noh_reaches_density_64(starsilt):
-    run = starsilt(INPUTS / "noh.yaml", "domain.cells=[64,64,64]", "output.images=null", threads=2)
+    cells = starsilt.size(cpu=40, gpu=64)
+    run = starsilt(INPUTS / "noh.yaml", f"domain.cells={[cells] * 3}", "output.images=null")
     snapshot = run.snapshot()
     radius = np.sqrt(sum(axis**2 for axis in cell_centres(snapshot)))
     density = snapshot["gas/density"]

@@ -114,11 +114,10 @@ def test_all_sets_pull_each_other(starsilt, method, most):
     ids=["plummer", "uniform", "clumped", "disc"],
 )
 def test_the_error_is_within_the_tolerance(starsilt, source):
-    settings = [f"particles.stars={source}", "time={steps: 0}", "output.images=null"]
-    runs = {
-        1e-3: starsilt(PLUMMER, *settings),
-        5e-5: starsilt(PLUMMER, *settings, "gravity.tolerance=5e-5"),
-    }
+    still = PLUMMER, "time={steps: 0}", "output.images=null"
+    runs = {1e-3: starsilt(*still, f"particles.stars={source}")}
+    same_stars = f"particles.stars={{file: '{runs[1e-3].snapshots[0]}'}}"
+    runs[5e-5] = starsilt(*still, same_stars, "gravity.tolerance=5e-5")
     exact, _ = pair_sums(runs[1e-3].snapshot(), ["stars"], 0.05, every=200)
     for tolerance, run in runs.items():
         found = run.snapshot()["particles/stars/acceleration"][::200]

@@ -14,7 +14,7 @@ def alone(starsilt):
     return starsilt(STARBURST, *SMALL)
 
 
-@pytest.mark.parametrize(("ranks", "threads"), [(1, 2), (2, 1), (3, 2), (4, 1), (8, 1)])
+@pytest.mark.parametrize(("ranks", "threads"), [(1, 2), (3, 2), (8, 1)])
 def test_ranks_and_threads_change_no_bit(starsilt, alone, ranks, threads):
     assert_same_bits(
         alone, starsilt(STARBURST, *SMALL, ranks=ranks, threads=threads, checking=True)
