@@ -24,7 +24,11 @@ MPI_SETTINGS = {
     "OMPI_MCA_odls_base_sigkill_timeout": "0",
     "OMPI_MCA_ess_singleton_isolated": "1",
     "HWLOC_PLUGINS_PATH": "",
-    # Loading and asking parts that would not be chosen is a quarter of a short run.
+    "OMP_WAIT_POLICY": "passive",
+}
+# Loading parts of MPI that would not be chosen is a quarter of a short run. Tests on a GPU leave
+# them in, and so meet MPI as it is installed.
+LEAN_MPI = {
     "HWLOC_COMPONENTS": "-linuxio,-x86,-pci",
     "OMPI_MCA_coll": "^han,adapt,sm,sync,monitoring,inter",
     "OMPI_MCA_osc": "^ucx,rdma,pt2pt,monitoring",
@@ -32,7 +36,6 @@ MPI_SETTINGS = {
     "OMPI_MCA_reachable": "^netlink",
     "OMPI_MCA_schizo": "^slurm,jsm,flux",
     "PMIX_MCA_gds": "hash",
-    "OMP_WAIT_POLICY": "passive",
 }
 
 
@@ -140,6 +143,8 @@ class Launcher:
         settings = {"OMP_NUM_THREADS": str(threads), "STARSILT_CHECKING": str(int(checking))}
         # Two mpiruns that share a scratch folder race to make and remove it.
         settings["OMPI_MCA_orte_tmpdir_base"] = str(folder.parent)
+        if self.backend == "cpu":
+            settings |= LEAN_MPI
         process = subprocess.Popen(
             command,
             cwd=folder,
