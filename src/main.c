@@ -2,6 +2,7 @@
 #include "core/device.h"
 #include "core/timer.h"
 #include "mpi/ranks.h"
+#include "run/bricks.h"
 #include "run/simulation.h"
 
 #include <stdlib.h>
@@ -50,7 +51,9 @@ static void run(Simulation *simulation) {
     simulation_start(simulation);
     inform("%s: running on %s, with %d rank%s.", world->name, device->describe(), ranks_count(),
            ranks_count() == 1 ? "" : "s");
+    const double first_imbalance = bricks_report_start(world);
     const StopReason stop = simulation_run(simulation);
+    bricks_report_end(world, first_imbalance);
     error_set_last_words(NULL, NULL);
     output_finish(simulation->output, stop_status(stop));
     char *directory = realpath(world->directory, NULL);
@@ -81,7 +84,7 @@ int main(int argc, char **argv) {
             inform("%s has finished already.", simulation->name);
         } else if (!arguments.check) {
             run(simulation);
-        } else if (ranks_self() == 0) {
+        } else {
             simulation_describe(simulation, stdout);
         }
         simulation_destroy(simulation);

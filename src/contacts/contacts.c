@@ -134,12 +134,11 @@ static void *contacts_create(World *world, const Input *section) {
 
 static int64_t contacts_memory_needed(const void *self) {
     const Contacts *contacts = self;
-    const int *ranks = contacts->world->decomposition.ranks;
     int64_t grains = 0;
     for (int i = 0; i < contacts->rules.set_count; i++) {
-        grains += particle_set_expected(contacts->rules.sets[i].set);
+        grains += particle_set_expected_here(contacts->rules.sets[i].set);
     }
-    return solver_memory_needed(divide_up(grains, ranks[0] * ranks[1] * ranks[2]));
+    return solver_memory_needed(grains);
 }
 
 // What a checkpoint knew of the sizes stands, or the boxes would change once some grains had left.

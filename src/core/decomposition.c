@@ -28,19 +28,28 @@ static double split_cost(const Grid *grid, const int ranks[3]) {
     return cost;
 }
 
+bool decomposition_next_split(const Grid *grid, int count, int ranks[3]) {
+    for (int x = ranks[0] ? ranks[0] : 1; x <= count && x <= decomposition_most_ranks(grid, 0);
+         x++) {
+        const int first_y = x == ranks[0] ? ranks[1] + 1 : 1;
+        for (int y = first_y; y <= count / x && y <= decomposition_most_ranks(grid, 1); y++) {
+            const int split[3] = {x, y, count / x / y};
+            if (x * y * split[2] == count && split[2] <= decomposition_most_ranks(grid, 2)) {
+                memcpy(ranks, split, sizeof split);
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 bool decomposition_choose(const Grid *grid, int count, int ranks[3]) {
     double best = INFINITY;
-    for (int x = 1; x <= count && x <= decomposition_most_ranks(grid, 0); x++) {
-        for (int y = 1; y <= count / x && y <= decomposition_most_ranks(grid, 1); y++) {
-            const int split[3] = {x, y, count / x / y};
-            if (x * y * split[2] != count || split[2] > decomposition_most_ranks(grid, 2)) {
-                continue;
-            }
-            const double cost = split_cost(grid, split);
-            if (cost < best) {
-                best = cost;
-                memcpy(ranks, split, sizeof split);
-            }
+    for (int split[3] = {0}; decomposition_next_split(grid, count, split);) {
+        const double cost = split_cost(grid, split);
+        if (cost < best) {
+            best = cost;
+            memcpy(ranks, split, sizeof split);
         }
     }
     return isfinite(best);
@@ -71,6 +80,10 @@ void decomposition_release(Decomposition *decomposition) {
     for (int axis = 0; axis < 3; axis++) {
         free(decomposition->cuts[axis]);
     }
+}
+
+int decomposition_count(const Decomposition *decomposition) {
+    return decomposition->ranks[0] * decomposition->ranks[1] * decomposition->ranks[2];
 }
 
 Box decomposition_brick(const Decomposition *decomposition, int rank) {

@@ -51,9 +51,9 @@ struct Module {
     const char *name;
     const Key *section; // its key at the top of the input, with the table of those below
     // Reads and checks the input, and fills the catalogue. It allocates nothing of the problem's
-    // size, because --check stops after this.
+    // size, because --check stops after this, and keeps nothing of the bricks, which are cut later.
     void *(*create)(World *world, const Input *section);
-    // Device bytes on the fullest rank.
+    // Device bytes for the world's brick. It sends nothing.
     int64_t (*memory_needed)(const void *self);
     // Allocates and sets the initial state, once every module has been created. In a restarted run
     // the saved state replaces that afterwards, so what is costly may be left out.

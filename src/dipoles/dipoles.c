@@ -122,14 +122,14 @@ static void find_settings(const Dipoles *dipoles, double settings[SETTINGS]) {
     settings[SETTING_PREFACTOR] = magnets.prefactor;
 }
 
-void dipoles_resume(Dipoles *dipoles) {
+void dipoles_resume(Dipoles *dipoles, bool gravity_changed) {
     if (!dipoles) {
         return;
     }
     double settings[SETTINGS];
     find_settings(dipoles, settings);
     for (int i = 0; i < SETTINGS; i++) {
-        if (settings[i] != dipoles->saved_settings[i]) {
+        if (gravity_changed || settings[i] != dipoles->saved_settings[i]) {
             find_forces(dipoles, false);
             return;
         }

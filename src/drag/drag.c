@@ -102,15 +102,13 @@ static int64_t drag_memory_needed(const void *self) {
     const Drag *drag = self;
     const Grid *grid = &drag->world->grid;
     const Decomposition *decomposition = &drag->world->decomposition;
-    const int *ranks = decomposition->ranks;
-    const Box cells = grid_widen(grid, decomposition_largest_brick(decomposition), 1);
+    const Box cells = grid_widen(grid, grid->brick, 1);
     int64_t bytes = box_volume(cells) * PLANES * (int64_t)sizeof(CellWord);
     for (int i = 0; i < DRAG_HALOS; i++) {
         bytes += halo_memory_needed(grid, decomposition, halo_shape(drag, i));
     }
     for (int i = 0; i < drag->set_count; i++) {
-        const int64_t share =
-            divide_up(particle_set_expected(drag->sets[i].set), ranks[0] * ranks[1] * ranks[2]);
+        const int64_t share = particle_set_expected_here(drag->sets[i].set);
         bytes += 2 * share * (int64_t)sizeof(double); // with room for the empty slots
     }
     return bytes;

@@ -139,7 +139,7 @@ static void *driving_create(World *world, const Input *section) {
 
 static int64_t driving_memory_needed(const void *self) {
     const Driving *driving = self;
-    const Box brick = decomposition_largest_brick(&driving->world->decomposition);
+    const Box brick = driving->world->grid.brick;
     int64_t count = 0;
     for (int axis = 0; axis < 3; axis++) {
         count += factor_count(driving, brick, axis) + partial_size(driving, brick, axis + 1);

@@ -285,7 +285,6 @@ static void *gas_create(World *world, const Input *section) {
         check_tiles(grid, input_get(section, "reconstruction"));
     }
     step->dual_energy = read_dual_energy(input_get(section, "dual_energy"));
-    step->old.layout = box_layout(gas_stored_cells(world, grid->brick));
     step->old.walled = world_find(world, &solid_module) != NULL;
     step->old.law = read_law(grid, input_get(section, "gamma"));
     for (int face = 0; face < 6; face++) {
@@ -314,7 +313,7 @@ static void *gas_create(World *world, const Input *section) {
 static int64_t gas_memory_needed(const void *self) {
     const Gas *gas = self;
     const World *world = gas->world;
-    const Box brick = decomposition_largest_brick(&world->decomposition);
+    const Box brick = world->grid.brick;
     const int64_t cell_bytes =
         2 * (int64_t)sizeof(double) * state_halo(gas).components + 1 + (gas->step.old.species > 0);
     return box_volume(gas_stored_cells(world, brick)) * cell_bytes +
@@ -325,7 +324,8 @@ static int64_t gas_memory_needed(const void *self) {
 static void gas_start(void *self) {
     Gas *gas = self;
     GasStep *step = &gas->step;
-    step->grid = gas->world->grid; // a restart may have moved the window
+    step->grid = gas->world->grid; // with its final brick, and where a restart has put the window
+    step->old.layout = box_layout(gas_stored_cells(gas->world, step->grid.brick));
     // With a spare row, into which the GPU's driver may read.
     const int64_t words =
         step->old.layout.size * state_halo(gas).components + step->old.layout.stride[1];

@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "gas/gas.h"
 #include "gravity/external_kernels.h"
+#include "gravity/fingerprint.h"
 #include "gravity/mesh.h"
 #include "input/input.h"
 #include "mpi/gauges.h"
@@ -53,6 +54,8 @@ struct Gravity {
     bool has_potential;
     uint64_t *gauges;
     ExactSum *energy;
+    int64_t fingerprint;
+    int64_t saved_fingerprint; // which a restart replaces
 };
 
 static const ColumnRequest acceleration_column = {"acceleration", {.length = 1, .time = -2}, 3};
@@ -291,6 +294,8 @@ static void *gravity_create(World *world, const Input *section) {
     read_external(gravity, section);
     read_mutual(gravity, section);
     read_mesh(gravity, section);
+    gravity->fingerprint = gravity_fingerprint(section, read_constant(gravity, section));
+    gravity->saved_fingerprint = gravity->fingerprint;
     gravity->has_potential = gravity->mutual || gravity->mesh ||
                              (set_count(gravity) > 0 && gravity->external.from_potential);
     for (int index = 0; index < set_count(gravity); index++) {
@@ -310,7 +315,7 @@ static void *gravity_create(World *world, const Input *section) {
 
 static int64_t gravity_memory_needed(const void *self) {
     const Gravity *gravity = self;
-    const Box brick = decomposition_largest_brick(&gravity->world->decomposition);
+    const Box brick = gravity->world->grid.brick;
     int64_t bytes = gravity->mutual ? mutual_memory_needed(gravity->mutual) : 0;
     bytes += gravity->mesh ? mesh_memory_needed(gravity->mesh) : 0;
     for (int axis = 0; axis < 3; axis++) {
@@ -319,6 +324,18 @@ static int64_t gravity_memory_needed(const void *self) {
         }
     }
     return bytes;
+}
+
+// At the present time, and with no kick: as at the end of a step of no length.
+static void find_pulls(Gravity *gravity) {
+    Clock *clock = &gravity->world->clock;
+    const double dt = clock->dt;
+    clock->dt = 0;
+    if (gravity->mesh) {
+        mesh_solve(gravity->mesh);
+    }
+    gravity_accelerate(gravity);
+    clock->dt = dt;
 }
 
 static void gravity_start(void *self) {
@@ -342,13 +359,24 @@ static void gravity_start(void *self) {
     if (gravity->mesh) {
         mesh_start(gravity->mesh);
     }
-    if (gravity->mesh && gravity->world->restarted) {
-        return;
+    if (!gravity->mesh || !gravity->world->restarted) {
+        find_pulls(gravity);
     }
+}
+
+bool gravity_resume(Gravity *gravity) {
+    if (!gravity || gravity->saved_fingerprint == gravity->fingerprint) {
+        return false;
+    }
+    gravity->saved_fingerprint = gravity->fingerprint;
+    gravity->strongest_on_gas = 0;
+    device_fill(gravity->gauges, 0, GAUGES, sizeof *gravity->gauges);
+    fill_pull(gravity, gravity->world->clock.time);
     if (gravity->mesh) {
-        mesh_solve(gravity->mesh);
+        mesh_forget_strength(gravity->mesh);
     }
-    gravity_accelerate(gravity);
+    find_pulls(gravity);
+    return true;
 }
 
 static void gravity_list_state(void *self, SavedState *state) {
@@ -356,6 +384,8 @@ static void gravity_list_state(void *self, SavedState *state) {
     saved_add(state, (Saved){SAVED_NUMBER, &gravity->strongest_on_gas}, "gravity/strongest_on_gas");
     saved_add(state, (Saved){SAVED_GAUGE, &gravity->gauges[STRONGEST_ON_PARTICLES]},
               "gravity/strongest_on_particles");
+    saved_add(state, (Saved){SAVED_INTEGER, &gravity->saved_fingerprint, .optional = true},
+              "gravity/fingerprint");
     if (gravity->mutual) {
         mutual_list_state(gravity->mutual, state);
     }

@@ -65,7 +65,7 @@ Mesh *mesh_create(World *world, const Input *section, MeshRole role) {
 
 int64_t mesh_memory_needed(const Mesh *mesh) {
     const World *world = mesh->world;
-    const Box brick = decomposition_largest_brick(&world->decomposition);
+    const Box brick = world->grid.brick;
     return poisson_memory_needed(&world->grid, &world->decomposition) +
            mesh->potential_count * poisson_layout(&world->grid, brick).size *
                (int64_t)sizeof(double);
@@ -218,6 +218,10 @@ void mesh_close_step(Mesh *mesh, bool add) {
         args.add = add;
         mesh_pull_particles(args.view.slots, &args);
     }
+}
+
+void mesh_forget_strength(Mesh *mesh) {
+    device_fill(mesh->frequency, 0, 1, sizeof *mesh->frequency);
 }
 
 double mesh_squared_frequency(const Mesh *mesh) {

@@ -45,3 +45,6 @@ double mesh_squared_frequency(const Mesh *mesh);
 
 // Half the gas's mass times the potential. Collective.
 double mesh_gas_energy(const Mesh *mesh);
+
+// Clears the frequency that a checkpoint has restored, for the next solve to find it anew.
+void mesh_forget_strength(Mesh *mesh);

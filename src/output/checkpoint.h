@@ -2,8 +2,8 @@
 // Every function is collective.
 #pragma once
 
-#include "core/module.h"
 #include "core/random.h"
+#include "core/sample.h"
 #include "input/hdf5_reader.h"
 
 enum {
@@ -37,8 +37,11 @@ char *checkpoint_flaw(const char *path);
 // a moving window where it was.
 Clock checkpoint_compare(World *world, const char *path);
 
+// Offers the cells of this rank's slice of a particle set.
+void checkpoint_sample(const World *world, const char *path, const char *set, Sample *sample);
+
 // Puts the state back, into modules that have started with `world->restarted` set.
 void checkpoint_restore(const World *world, const SavedState *state, const char *path);
 
-// For those two: ends the run if any rank's reader has a problem.
+// For those three: ends the run if any rank's reader has a problem.
 void checkpoint_stop_on_problem(const Hdf5Reader *reader, const char *path);

@@ -69,6 +69,29 @@ static void restore_particles(Hdf5Reader *reader, const char *group, const Saved
     free(records);
 }
 
+void checkpoint_sample(const World *world, const char *path, const char *set, Sample *sample) {
+    Hdf5Reader *reader = hdf5_open(path);
+    char *dataset = text_format("state/particles/%s/cell", set);
+    int64_t first;
+    int64_t end;
+    ranks_share(hdf5_shape(reader, dataset).extent[0], &first, &end);
+    int64_t *numbers = host_allocate(lesser_integer(end - first, WORDS_AT_ONCE), sizeof *numbers);
+    for (int64_t rows; first < end; first += rows) {
+        rows = lesser_integer(end - first, WORDS_AT_ONCE);
+        hdf5_read_block(reader, dataset, HDF5_INTEGER, (int64_t[]){first, 0},
+                        (Hdf5Shape){2, {rows, 1}}, numbers);
+        for (int64_t row = 0; row < rows; row++) {
+            int cell[3];
+            box_cell(grid_box(&world->grid), numbers[row], cell);
+            sample_offer(sample, cell);
+        }
+    }
+    checkpoint_stop_on_problem(reader, path);
+    free(numbers);
+    free(dataset);
+    hdf5_release(reader);
+}
+
 // What is a sum over the ranks goes back to the first.
 static void restore_entry(const World *world, Hdf5Reader *reader, const char *dataset,
                           const Saved *entry) {

@@ -48,16 +48,16 @@ void snapshot_describe_world(const World *world, Hdf5Object root) {
         hdf5_set_number(root, "mass_unit", world->units.mass);
         hdf5_set_number(root, "time_unit", world->units.time);
     }
+    for (int i = 0; i < world->catalog.attribute_count; i++) {
+        const AttributeProduct *attribute = &world->catalog.attributes[i];
+        hdf5_set_number(root, attribute->name, attribute->value);
+    }
 }
 
 static void write_description(const World *world, Hdf5Object root) {
     hdf5_set_integer(root, "format_version", FORMAT_VERSION);
     snapshot_describe_world(world, root);
-    for (int i = 0; i < world->catalog.attribute_count; i++) {
-        const AttributeProduct *attribute = &world->catalog.attributes[i];
-        hdf5_set_number(root, attribute->name, attribute->value);
-    }
-    const char *const left_out[] = {"domain.ranks", "output.directory", NULL};
+    const char *const left_out[] = {"domain.ranks", "domain.balance", "output.directory", NULL};
     char *input = input_resolved(world->input, left_out);
     hdf5_text_dataset(root, "input", input);
     free(input);

@@ -108,18 +108,13 @@ static void *particles_create(World *world, const Input *section) {
     return particles;
 }
 
-// For an even share of the particles: where they will gather is not known.
 static int64_t particles_memory_needed(const void *self) {
     const Particles *particles = self;
-    const Decomposition *decomposition = &particles->world->decomposition;
-    const int *ranks = decomposition->ranks;
-    Grid fullest = particles->world->grid;
-    fullest.brick = decomposition_largest_brick(decomposition);
+    const int64_t tiles = box_volume(grid_tiles(&particles->world->grid));
     int64_t bytes = 0;
     for (int i = 0; i < particles->count; i++) {
         const ParticleSet *set = &particles->sets[i];
-        const int64_t share = divide_up(set->source.count, ranks[0] * ranks[1] * ranks[2]);
-        bytes += store_memory_needed(share, box_volume(grid_tiles(&fullest)), set->words);
+        bytes += store_memory_needed(set->expected_here, tiles, set->words);
     }
     return bytes;
 }

@@ -1,7 +1,7 @@
 // The particle sets of a run, as other modules and the step use them.
 #pragma once
 
-#include "core/module.h"
+#include "core/sample.h"
 #include "particles/surface.h"
 #include "particles/view.h"
 
@@ -17,8 +17,14 @@ ParticleSet *particles_find(const Particles *particles, const char *name); // or
 const char *particle_set_name(const ParticleSet *set);
 int64_t particle_set_count(const ParticleSet *set); // on this rank
 
-// The count over all ranks that the input leads one to expect, for memory_needed.
+// The counts that the run will start with, for memory_needed: over all ranks, and in the world's
+// brick. Until the last function sets them, the first is the input's and the second unknown.
 int64_t particle_set_expected(const ParticleSet *set);
+int64_t particle_set_expected_here(const ParticleSet *set);
+void particle_set_expect(ParticleSet *set, int64_t total, int64_t here);
+
+// Fills an empty sample from the input, between create and start. Collective.
+void particle_set_sample(const ParticleSet *set, Sample *sample);
 
 // A column of doubles. Sorting, migration and snapshots carry it without knowing what it is.
 typedef struct {

@@ -22,7 +22,16 @@ int64_t particle_set_count(const ParticleSet *set) {
 }
 
 int64_t particle_set_expected(const ParticleSet *set) {
-    return set->source.count;
+    return set->expected;
+}
+
+int64_t particle_set_expected_here(const ParticleSet *set) {
+    return set->expected_here;
+}
+
+void particle_set_expect(ParticleSet *set, int64_t total, int64_t here) {
+    set->expected = total;
+    set->expected_here = here;
 }
 
 ParticleView particle_set_view(const ParticleSet *set) {
@@ -145,6 +154,7 @@ void set_create(ParticleSet *set, World *world, Source source) {
     *set = (ParticleSet){.name = name,
                          .world = world,
                          .source = source,
+                         .expected = source.count,
                          .words = BASIC_WORDS,
                          .product = world->catalog.set_count,
                          .history_prefix = text_format("%s_", name)};
@@ -205,5 +215,6 @@ void set_destroy(ParticleSet *set) {
     exact_sums_destroy(set->totals);
     exact_sums_destroy(set->entered_mass);
     device_buffer_release(&set->newborns);
+    free(set->source.sample.cells);
     free(set->history_prefix);
 }

@@ -10,6 +10,8 @@ struct ParticleSet {
     const char *name;
     World *world;
     Source source;
+    int64_t expected;
+    int64_t expected_here;
     Store *store; // NULL until the start
     ExactSum *totals;
 

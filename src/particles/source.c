@@ -77,7 +77,8 @@ Source source_create(const World *world, const Input *entry, GivenIds *given) {
                      .recipe = {.grid = world->grid,
                                 .stream = random_stream(random_stream(world->seed, "particles"),
                                                         input_name(entry))},
-                     .gravity = constant ? input_number(constant) : units_gravity(&world->units)};
+                     .gravity = constant ? input_number(constant) : units_gravity(&world->units),
+                     .sample = {sample_size(world, ranks_count())}};
     find_source(&source);
     source.endless = source.recipe.kind == SOURCE_LATTICE && window_key(world, "speed");
     read_fields(&source);

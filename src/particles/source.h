@@ -1,7 +1,7 @@
 // Where the particles of one set come from, as its entry in the `particles` section says.
 #pragma once
 
-#include "core/module.h"
+#include "core/sample.h"
 #include "input/input.h"
 #include "particles/source_kernels.h"
 
@@ -17,6 +17,7 @@ typedef struct {
     int64_t first_id;       // that the first of those gets; the caller sets it
     bool endless;           // a lattice that goes on as the window slides
     bool gives[ROW_VALUES]; // whether the source or a field sets a value
+    Sample sample;          // of this rank's rows, which saves reading a file a third time
 
     // For random grains: this rank's part of the places that pack.h found, until the set starts.
     bool packed;

@@ -20,10 +20,16 @@ KERNEL_FUNCTION bool site_position(const Recipe *recipe, int64_t site, double po
     return !lattice->staggered || sum % 2 == 0;
 }
 
+KERNEL_FUNCTION int64_t site_tried(const Lattice *lattice, int64_t turn) {
+    const int64_t run = lattice->thinning;
+    return run > 1 ? turn * run + (int64_t)(random_mix((uint64_t)turn) % (uint64_t)run) : turn;
+}
+
 KERNEL_FUNCTION void scout_lattice(const ScoutArgs *args, int64_t run) {
     const int64_t first = args->first + run * RUN_LENGTH;
     int64_t inside = 0;
-    for (int64_t site = first; site < lesser_integer(first + RUN_LENGTH, args->end); site++) {
+    for (int64_t turn = first; turn < lesser_integer(first + RUN_LENGTH, args->end); turn++) {
+        const int64_t site = site_tried(&args->recipe.lattice, turn);
         double position[3];
         if (!site_position(&args->recipe, site, position)) {
             continue;

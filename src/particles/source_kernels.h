@@ -17,6 +17,7 @@ typedef struct {
     double first[3];        // steps from there to the site of index 0
     int64_t skipped[3];     // the index of the first of `sites`, which is 0 but at a window's front
     uint64_t first_subject; // added to a site's number, for the region's draws
+    int64_t thinning;       // above 1, only one site at random in each run of so many is tried
     double jitter;
     bool staggered; // only the sites whose indices have an even sum are filled
 } Lattice;

@@ -49,6 +49,7 @@ static void visit_rows(const Source *source, bool first_reading, RowVisitor visi
 typedef struct {
     const Recipe *recipe;
     GivenIds *given;
+    Sample *sample;
     int64_t count;
     int64_t unnumbered;
     int64_t giving[ROW_VALUES];
@@ -87,6 +88,7 @@ static char *survey_row(void *context, const ParticleRow *row) {
         return text_format("the set's density needs a radius, and the particle has none");
     }
     survey->count++;
+    sample_offer_position(survey->sample, grid, row->value);
     if (row->id == ROW_HAS_NO_ID) {
         survey->unnumbered++;
         return NULL;
@@ -101,7 +103,7 @@ static char *survey_row(void *context, const ParticleRow *row) {
 }
 
 void source_survey_rows(Source *source, GivenIds *given) {
-    Survey survey = {.recipe = &source->recipe, .given = given};
+    Survey survey = {.recipe = &source->recipe, .given = given, .sample = &source->sample};
     visit_rows(source, true, survey_row, &survey);
     source->count = ranks_sum_one(survey.count);
     source->unnumbered = ranks_sum_one(survey.unnumbered);

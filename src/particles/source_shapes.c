@@ -2,13 +2,20 @@
 #include "particles/source.h"
 
 #include "core/device.h"
+#include "core/memory.h"
 #include "mpi/ranks.h"
+
+#include <stdlib.h>
 
 // Each site is tested against the region, so a mistyped spacing would never finish.
 #define MOST_SITES 1e11
 
 // A box that holds a whole number of spacings keeps its last site, however the division rounds.
 #define FIT_TOLERANCE 1e-9
+
+// The share of a lattice's work that goes to trying sites, rather than to making particles. No rank
+// then tries over 10 times the mean, or makes over 1.11 times.
+#define WORK_OF_TRYING 0.1
 
 // Random places at which a weight or a region is tried, and the headroom over the largest found.
 enum { PROBES = 1 << 20 };
@@ -39,8 +46,10 @@ static Findings scout(void (*kernel)(int64_t, const ScoutArgs *), ScoutArgs args
     return findings;
 }
 
+// Those that are tried.
 static int64_t site_count(const Lattice *lattice) {
-    return lattice->sites[0] * lattice->sites[1] * lattice->sites[2];
+    return lattice->sites[0] * lattice->sites[1] * lattice->sites[2] /
+           greater_integer(lattice->thinning, 1);
 }
 
 // The filled sites in the lattice's region, on all ranks.
@@ -149,11 +158,74 @@ Source source_at_front(const Source *source, const Grid *grid, int way) {
     return front;
 }
 
+// Leaves in a new `run_start` how many filled sites of the slice come before each run, and returns
+// their total.
+static int64_t count_runs(ScoutArgs *args) {
+    args->run_start = device_allocate(runs_of(args), sizeof *args->run_start);
+    const int64_t count = scout(source_scout_lattice, *args).count;
+    device_scan(args->run_start, args->run_start, runs_of(args));
+    return count;
+}
+
+// A rank's slice, with the filled sites before it, in it and in all.
+typedef struct {
+    const ScoutArgs *args;
+    int64_t before;
+    int64_t own;
+    int64_t total;
+} Slice;
+
+// The share of all the work that comes before one of the slice's runs, or before its end.
+static double work_before(const Slice *slice, int64_t run) {
+    const ScoutArgs *args = slice->args;
+    const int64_t site = lesser_integer(args->first + run * RUN_LENGTH, args->end);
+    const int64_t filled =
+        slice->before +
+        (site < args->end ? device_read_integer(args->run_start + run) : slice->own);
+    return (1 - WORK_OF_TRYING) * (double)filled / (double)slice->total +
+           WORK_OF_TRYING * (double)site / (double)site_count(&args->recipe.lattice);
+}
+
+// The first site of the run in which that share of the work is reached.
+static int64_t site_reaching(const Slice *slice, double share) {
+    int64_t run = 0;
+    for (int64_t after = runs_of(slice->args); after - run > 1;) {
+        const int64_t middle = (run + after) / 2;
+        *(work_before(slice, middle) <= share ? &run : &after) = middle;
+    }
+    return slice->args->first + run * RUN_LENGTH;
+}
+
+// Moves the slices' ends so that they hold about equal numbers of filled sites. Otherwise the few
+// ranks whose slices cross a small region would make all the particles.
+static void even_out_slices(ScoutArgs *args) {
+    const int ranks = ranks_count();
+    Slice slice = {args, .own = count_runs(args)};
+    slice.before = ranks_sum_before(slice.own);
+    slice.total = ranks_sum_one(slice.own);
+    if (slice.total > 0) {
+        const double lowest = work_before(&slice, 0);
+        const double highest = work_before(&slice, runs_of(args));
+        int64_t *firsts = host_allocate(ranks + 1, sizeof *firsts);
+        for (int rank = 1; rank < ranks; rank++) {
+            const double share = (double)rank / ranks;
+            firsts[rank] = share >= lowest && share < highest ? site_reaching(&slice, share) : 0;
+        }
+        ranks_sum(firsts, ranks);
+        firsts[ranks] = site_count(&args->recipe.lattice);
+        args->first = firsts[ranks_self()];
+        args->end = firsts[ranks_self() + 1];
+        free(firsts);
+    }
+    device_release(args->run_start);
+}
+
 int64_t *source_lattice_sites(const Source *source, int64_t *count) {
     ScoutArgs args = scout_share(source, site_count(&source->recipe.lattice));
-    args.run_start = device_allocate(runs_of(&args), sizeof *args.run_start);
-    *count = scout(source_scout_lattice, args).count;
-    device_scan(args.run_start, args.run_start, runs_of(&args));
+    if (source->recipe.where.code && ranks_count() > 1) {
+        even_out_slices(&args);
+    }
+    *count = count_runs(&args);
     args.sites = device_allocate(*count, sizeof *args.sites);
     scout(source_scout_lattice, args);
     device_release(args.run_start);

@@ -125,7 +125,7 @@ void poisson_destroy(Poisson *poisson) {
 
 int64_t poisson_memory_needed(const Grid *grid, const Decomposition *decomposition) {
     const Ladder ladder = ladder_of(grid);
-    Box brick = decomposition_largest_brick(decomposition);
+    Box brick = grid->brick;
     int64_t words = -poisson_layout(grid, brick).size;
     for (int number = 0; number < ladder.count; number++) {
         words += 3 * poisson_layout(grid, brick).size;

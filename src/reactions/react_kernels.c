@@ -72,6 +72,15 @@ KERNEL_FUNCTION int64_t index_at(const ReactionPass *pass, int64_t place) {
     return pass->end > 0 ? pass->reactor.sites.indices[place] : place;
 }
 
+KERNEL_FUNCTION bool all_in_range(int count, const double *y) {
+    bool in_range = true;
+    UNROLL
+    for (int v = 0; v < count; v++) {
+        in_range &= density_is_in_range(y[v]);
+    }
+    return in_range;
+}
+
 // `y` holds the cell's species, and has shape.variables places or, for the sparse code,
 // INTEGRATOR_ROOM() for the network.
 KERNEL_FUNCTION void react_cell(const Reactor *reactor, Shape shape, int64_t index, Setting setting,
@@ -90,13 +99,14 @@ KERNEL_FUNCTION void react_cell(const Reactor *reactor, Shape shape, int64_t ind
         setting.capacity = state.q[DENSITY] * reciprocal(reactor->temperature_per_specific);
     }
     if (shape.reactions > 0) {
-        if (!integrate_dense(network, setting, shape, reactor->dt, y)) {
+        if (!integrate_dense(network, setting, shape, reactor->dt, y) || !all_in_range(count, y)) {
             reactor->deferred[index] = 1;
             atomic_raise(reactor->any_deferred, 1);
             return;
         }
     } else if (!integrate(network, setting, reactor->dt, y, reactor->failed_here,
-                          ~(uint64_t)index)) {
+                          ~(uint64_t)index) ||
+               !all_in_range(count, y)) {
         report_failure(reactor, index);
         return;
     }

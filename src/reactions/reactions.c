@@ -114,7 +114,7 @@ static void *reactions_create(World *world, const Input *section) {
 static int64_t reactions_memory_needed(const void *self) {
     const Reactions *reactions = self;
     const World *world = reactions->world;
-    const Box brick = decomposition_largest_brick(&world->decomposition);
+    const Box brick = world->grid.brick;
     return 2 * box_volume(gas_stored_cells(world, brick)) + react_stack_bytes(&reactions->whole);
 }
 

@@ -23,6 +23,8 @@ static const Key domain_keys[] = {
      .help = "cells along a tile, the unit that ranks own and particles sort by"},
     {"ranks", KEY_INTEGER, SHAPE_TRIPLE, .range = RANGE_POSITIVE, .most = MOST_CELLS,
      .help = "bricks along each axis; chosen when left out"},
+    {"balance", KEY_BOOLEAN,
+     .help = "false keeps the bricks even; by default they are cut by the load, at each start"},
     {"solid", KEY_FIELD, .help = "a region whose cells are walls for the gas and the species"},
     {"window", KEY_SECTION, .keys = window_keys, .help = "moves the box along an axis"},
     {0},

@@ -5,5 +5,5 @@
 
 extern const Key domain_section;
 
-// Sets the world's grid and decomposition, for rank `self` of `count`.
+// Sets the world's grid and even bricks, for rank `self` of `count`.
 void domain_read(World *world, const Input *section, int self, int count);

@@ -17,6 +17,7 @@
 #include "output/summary.h"
 #include "particles/particles.h"
 #include "reactions/reactions.h"
+#include "run/bricks.h"
 #include "run/domain.h"
 #include "solid/solid.h"
 #include "species/species.h"
@@ -139,20 +140,31 @@ static int64_t memory_needed(const Simulation *simulation) {
 }
 
 // As comments, so that the whole is an input file.
-void simulation_describe(const Simulation *simulation, FILE *stream) {
-    const World *world = &simulation->world;
-    char *resolved = input_resolved(simulation->input, (const char *const[]){NULL});
-    const int *ranks = world->decomposition.ranks;
-    const Box brick = decomposition_largest_brick(&world->decomposition);
-    fprintf(stream, "%s\n# ranks: %d, as %d x %d x %d bricks of at most %d x %d x %d cells\n",
-            resolved, ranks[0] * ranks[1] * ranks[2], ranks[0], ranks[1], ranks[2],
-            box_extent(brick, 0), box_extent(brick, 1), box_extent(brick, 2));
-    fprintf(stream, "# memory: %.3g GB on the fullest rank\n",
-            (double)memory_needed(simulation) / 1e9);
-    free(resolved);
+void simulation_describe(Simulation *simulation, FILE *stream) {
+    World *world = &simulation->world;
+    Bricks even;
+    Bricks balanced;
+    bricks_survey(world, simulation->restart_path, &even, &balanced);
+    if (ranks_self() == 0) {
+        const int ranks = decomposition_count(&balanced.decomposition);
+        int64_t fullest = 0;
+        for (int rank = 0; rank < ranks; rank++) {
+            bricks_adopt(world, &balanced, rank);
+            fullest = greater_integer(fullest, memory_needed(simulation));
+        }
+        char *resolved = input_resolved(simulation->input, (const char *const[]){NULL});
+        fprintf(stream, "%s\n", resolved);
+        bricks_print(&balanced.decomposition, stream);
+        fprintf(stream, "# memory: %.3g GB on the fullest rank\n", (double)fullest / 1e9);
+        free(resolved);
+    }
+    bricks_release(&even);
+    bricks_release(&balanced);
 }
 
-static void check_memory(const Simulation *simulation) {
+// Takes these bricks. Returns NULL, or why the fullest of those that do not fit does not.
+static char *try_bricks(Simulation *simulation, const Bricks *bricks) {
+    bricks_adopt(&simulation->world, bricks, ranks_self());
     const int64_t needed = memory_needed(simulation);
     const int64_t available = device->free_bytes();
     char *own =
@@ -161,13 +173,28 @@ static void check_memory(const Simulation *simulation) {
             : text_format("the problem needs %.3g GB a rank, and %s has "
                           "%.3g GB; use more GPUs or nodes, or fewer cells or particles",
                           (double)needed / 1e9, device->describe(), (double)available / 1e9);
-    const char *message = ranks_first_message(own, 0);
+    char *message = ranks_first_message(own, -needed);
     free(own);
-    if (message) {
+    return message;
+}
+
+// Cuts that even the time out can give one rank more cells than it has room for.
+static void cut_bricks(Simulation *simulation) {
+    Bricks even;
+    Bricks balanced;
+    bricks_survey(&simulation->world, simulation->restart_path, &even, &balanced);
+    char *shortage = try_bricks(simulation, &balanced);
+    if (shortage && try_bricks(simulation, &even)) {
         const Input *domain = input_get(simulation->input, "domain");
         const Input *cells = input_get(domain, "cells");
-        input_fail(cells ? cells : domain, "%s", message);
+        input_fail(cells ? cells : domain, "%s", shortage);
     }
+    if (shortage) {
+        inform("The bricks stay even, since those that suit the load do not fit the memory.");
+    }
+    free(shortage);
+    bricks_release(&even);
+    bricks_release(&balanced);
 }
 
 bool simulation_find_start(Simulation *simulation) {
@@ -207,7 +234,7 @@ static SavedState list_state(const Simulation *simulation) {
 
 void simulation_start(Simulation *simulation) {
     World *world = &simulation->world;
-    check_memory(simulation);
+    cut_bricks(simulation);
     output_start(simulation->output);
     for (int i = 0; i < world->module_count; i++) {
         world->modules[i]->start(world->instances[i]);
@@ -215,7 +242,8 @@ void simulation_start(Simulation *simulation) {
     if (world->restarted) {
         SavedState state = list_state(simulation);
         checkpoint_restore(world, &state, simulation->restart_path);
-        dipoles_resume(world_find(world, &dipoles_module));
+        const bool gravity_changed = gravity_resume(world_find(world, &gravity_module));
+        dipoles_resume(world_find(world, &dipoles_module), gravity_changed);
         feedback_resume(world_find(world, &feedback_module));
         star_formation_resume(world_find(world, &star_formation_module));
         output_check_resume(simulation->output);

@@ -26,14 +26,15 @@ typedef struct {
 Simulation *simulation_create(const Arguments *arguments);
 void simulation_destroy(Simulation *simulation);
 
-// Prints what --check promises.
-void simulation_describe(const Simulation *simulation, FILE *stream);
+// Prints what --check promises, on the first rank. Collective.
+void simulation_describe(Simulation *simulation, FILE *stream);
 
 // Finds and checks the checkpoint to go on from, if one is asked for, and sets the clock by it.
 // Returns false if that run has finished already. It changes no file.
 bool simulation_find_start(Simulation *simulation);
 
-// Sets the initial or the saved state. Refuses a problem that does not fit the device.
+// Cuts the bricks, and sets the initial or the saved state. Refuses a problem that does not fit the
+// device.
 void simulation_start(Simulation *simulation);
 
 // Clears the directory of what an earlier run wrote beyond the start. It may write a checkpoint, so

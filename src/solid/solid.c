@@ -43,7 +43,7 @@ static void *solid_create(World *world, const Input *region) {
 
 static int64_t solid_memory_needed(const void *self) {
     const World *world = ((const Solid *)self)->world;
-    const Box brick = decomposition_largest_brick(&world->decomposition);
+    const Box brick = world->grid.brick;
     return box_volume(gas_stored_cells(world, brick));
 }
 

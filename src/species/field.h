@@ -6,6 +6,13 @@
 
 enum { MOST_SPECIES = 32 };
 
+// Above this, the total over a grid could overflow although every cell is finite.
+#define MOST_DENSITY 1e290
+
+KERNEL_FUNCTION bool density_is_in_range(double density) {
+    return fabs(density) <= MOST_DENSITY; // false for NaN
+}
+
 // Cumulative, and per cell volume. A run with no gas has only the first in its history.
 enum { SPECIES_LEFT, SPECIES_FLOORED, SPECIES_INJECTED, SPECIES_TALLIES };
 

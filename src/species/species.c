@@ -230,7 +230,6 @@ static void *species_create(World *world, const Input *section) {
     }
     Species *species = host_allocate(1, sizeof *species);
     *species = (Species){world, section, world_find(world, &gas_module), {.count = count}};
-    species->field.layout = box_layout(gas_stored_cells(world, world->grid.brick));
     for (int which = 0; which < count; which++) {
         check_species(species_input(species, which), species->gas != NULL);
         if (species->gas) {
@@ -247,7 +246,7 @@ static void *species_create(World *world, const Input *section) {
 static int64_t species_memory_needed(const void *self) {
     const Species *species = self;
     const World *world = species->world;
-    const Box brick = decomposition_largest_brick(&world->decomposition);
+    const Box brick = world->grid.brick;
     const int64_t cells = box_volume(gas_stored_cells(world, brick));
     return (species->gas ? 0 : cells * species->field.count * 2 * (int64_t)sizeof(double)) +
            halo_memory_needed(&world->grid, &world->decomposition, halo_shape(species));
@@ -282,8 +281,9 @@ static void set_density(Species *species, int which, const Box *boxes, int box_c
         const bool inside = box_contains(grid_box(grid), cell);
         const bool from_file = inside && start.loaded;
         input_fail(from_file ? species_input(species, which) : node,
-                   "%sis negative or not a finite number in %s%s", from_file ? "in gas.file, " : "",
-                   grid_describe_cell(grid, cell), inside ? "" : ", beyond an inflow face");
+                   "%sis negative or not a finite number in %s%s; densities run from 0 to %g",
+                   from_file ? "in gas.file, " : "", grid_describe_cell(grid, cell),
+                   inside ? "" : ", beyond an inflow face", MOST_DENSITY);
     }
 }
 
@@ -291,6 +291,7 @@ static void species_start(void *self) {
     Species *species = self;
     SpeciesField *field = &species->field;
     const World *world = species->world;
+    field->layout = box_layout(gas_stored_cells(world, world->grid.brick));
     if (!species->gas) {
         field->values = device_allocate(field->count * field->layout.size, sizeof(double));
         field->spare = device_allocate(field->count * field->layout.size, sizeof(double));

@@ -14,7 +14,7 @@ KERNEL_FUNCTION void initialise_species(const SpeciesStart *start, const int cel
         density = own && start->loaded ? field->values[place]
                                        : field_evaluate(&start->formula, &point) *
                                              (start->gas_density ? start->gas_density[index] : 1);
-        if (!(density >= 0 && density < INFINITY)) {
+        if (!(density >= 0 && density_is_in_range(density))) {
             atomic_raise(start->fault, ~point.subject);
         }
     }

@@ -113,7 +113,7 @@ static void *flow_create(World *world, const Input *section) {
 
 static int64_t flow_memory_needed(const void *self) {
     const Flow *flow = self;
-    const Box brick = decomposition_largest_brick(&flow->world->decomposition);
+    const Box brick = flow->world->grid.brick;
     int64_t faces = 0;
     for (int axis = 0; axis < 3; axis++) {
         faces += face_layout(flow, brick, axis).size;

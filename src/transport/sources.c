@@ -35,6 +35,7 @@ struct Sources {
     ExactSum *tallies; // cumulative, and per cell volume
     char *columns[KINDS * MOST_SPECIES];
     int tally_count;
+    uint64_t *overflow;
 };
 
 static void measure(void *owner, double *values) {
@@ -79,15 +80,17 @@ Sources *sources_create(World *world, const Species *species) {
 }
 
 void sources_apply(const Sources *sources, double *values, double dt) {
-    const int64_t size = species_field(sources->species).layout.size;
+    const Layout layout = species_field(sources->species).layout;
     for (int i = 0; i < sources->count; i++) {
         const Source *source = &sources->list[i];
         if (source->kind == HOLDING || dt > 0) {
-            transport_source(
-                source->cells.count,
-                &(Sourcing){values + source->species * size, source->cells.indices, source->values,
-                            source->kind == HOLDING, dt,
-                            sources->tallies ? sources->tallies + source->tally : NULL});
+            transport_source(source->cells.count,
+                             &(Sourcing){sources->world->grid, layout, source->species,
+                                         values + source->species * layout.size,
+                                         source->cells.indices, source->values,
+                                         source->kind == HOLDING, dt,
+                                         sources->tallies ? sources->tallies + source->tally : NULL,
+                                         sources->overflow});
         }
     }
 }
@@ -114,7 +117,8 @@ void sources_slide(Sources *sources) {
     sources_apply(sources, species_field(sources->species).values, 0);
 }
 
-void sources_start(Sources *sources) {
+void sources_start(Sources *sources, uint64_t *overflow) {
+    sources->overflow = overflow;
     const Space space = space_of(sources->world);
     for (int i = 0; i < sources->count; i++) {
         list_source(&sources->list[i], &space);

@@ -11,7 +11,7 @@ Sources *sources_create(World *world, const Species *species);
 void sources_destroy(Sources *sources);
 
 // Lists the cells, and sets the fixed densities in the initial state. Collective.
-void sources_start(Sources *sources);
+void sources_start(Sources *sources, uint64_t *overflow); // a gauge, for overflow_claim()
 void sources_slide(Sources *sources);
 void sources_list_state(Sources *sources, SavedState *state);
 

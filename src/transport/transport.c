@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "gas/gas.h"
 #include "input/input.h"
+#include "mpi/gauges.h"
 #include "mpi/halo.h"
 #include "mpi/ranks.h"
 #include "regions/cell_list.h"
@@ -24,6 +25,9 @@ static HaloShape density_halo(const World *world) {
 // A step may have any number of passes, each of which adds to the tallies.
 enum { PASSES_BETWEEN_CARRIES = 64 };
 
+// In the order of blame, since what a source has spoilt is then carried on.
+enum { OVERFLOW_BY_SOURCE, OVERFLOW_BY_PASS, OVERFLOWS };
+
 struct Transport {
     World *world;
     Species *species;
@@ -35,6 +39,7 @@ struct Transport {
     Halo *density_halo;
     bool ghosts_current;
     int64_t passes;
+    uint64_t *overflows;
 };
 
 bool transport_awaits_ghosts(const Transport *transport) {
@@ -103,7 +108,8 @@ void transport_advance(Transport *transport) {
     const Clock *clock = &transport->world->clock;
     SpeciesField field = species_field(transport->species);
     TransportPass pass = {space_of(transport->world), .count = field.count,
-                          .tallies = field.tallies};
+                          .tallies = field.tallies,
+                          .overflow = &transport->overflows[OVERFLOW_BY_PASS]};
     memcpy(pass.diffusivities, transport->diffusivities, sizeof pass.diffusivities);
     if (transport->density_halo) {
         double *density = gas_field(transport->gas).values;
@@ -160,10 +166,28 @@ static int64_t transport_memory_needed(const void *self) {
 static void transport_start(void *self) {
     Transport *transport = self;
     const World *world = transport->world;
-    sources_start(transport->sources);
+    transport->overflows = gauges_create(OVERFLOWS);
+    sources_start(transport->sources, &transport->overflows[OVERFLOW_BY_SOURCE]);
     if (diffuses_in_gas(transport)) {
         transport->density_halo =
             halo_create(&world->grid, &world->decomposition, density_halo(world));
+    }
+}
+
+// Before the first step it is the input that is at fault.
+static void check_overflows(const Transport *transport) {
+    static const char *const causes[OVERFLOWS] = {"its `flux` or `fixed` takes",
+                                                  "the flow or diffusion takes"};
+    const World *world = transport->world;
+    for (int kind = 0; kind < OVERFLOWS; kind++) {
+        const uint64_t claim = gauge_bits(&transport->overflows[kind]);
+        if (claim) {
+            fail_together(
+                world->clock.step == 0 ? STATUS_BAD_INPUT : STATUS_FAILED,
+                "step %ld: species.%s: %s the density in %s past %g", world->clock.step,
+                species_name(transport->species, (int)(~claim % MOST_SPECIES)), causes[kind],
+                describe_raised_cell(&world->grid, ~(~claim / MOST_SPECIES)), MOST_DENSITY);
+        }
     }
 }
 
@@ -171,6 +195,7 @@ static void transport_start(void *self) {
 // with the reactions.
 static StepLimit transport_review(void *self) {
     const Transport *transport = self;
+    check_overflows(transport);
     const double rate = transport->gas ? 0 : transport->diffusion_rate;
     return (StepLimit){transport->world->clock.cfl / rate, INFINITY, "diffusion"};
 }

@@ -100,6 +100,14 @@ KERNEL_SUBROUTINE void tally_left(const TransportPass *pass, int which, double a
     exact_sum_add(species_tally(pass->tallies, which, SPECIES_LEFT), amount);
 }
 
+KERNEL_FUNCTION void store_density(const TransportPass *pass, const int cell[3], int which,
+                                   int64_t place, double density) {
+    pass->to[place] = density;
+    if (!density_is_in_range(density)) {
+        atomic_raise(pass->overflow, overflow_claim(&pass->space.grid, cell, which));
+    }
+}
+
 // A stage of Heun's method, which is the mean of the start and two forward steps.
 KERNEL_FUNCTION void advect_cell(const TransportPass *pass, const int cell[3]) {
     const int64_t index = layout_index(&pass->space.layout, cell);
@@ -128,7 +136,8 @@ KERNEL_FUNCTION void advect_cell(const TransportPass *pass, const int cell[3]) {
         if (left != 0) {
             tally_left(pass, which, 0.5 * left);
         }
-        pass->to[place] = pass->averaged ? 0.5 * (pass->to[place] + (*here - loss)) : *here - loss;
+        store_density(pass, cell, which, place,
+                      pass->averaged ? 0.5 * (pass->to[place] + (*here - loss)) : *here - loss);
     }
 }
 CELL_KERNEL(transport_advect, TransportPass, advect_cell)
@@ -180,7 +189,7 @@ KERNEL_FUNCTION void diffuse_cell(const TransportPass *pass, const int cell[3]) 
         if (left != 0) {
             tally_left(pass, which, left);
         }
-        pass->to[place] = *here - loss;
+        store_density(pass, cell, which, place, *here - loss);
     }
 }
 CELL_KERNEL(transport_diffuse, TransportPass, diffuse_cell)
@@ -189,6 +198,11 @@ KERNEL_FUNCTION void source_entry(const Sourcing *source, int64_t entry) {
     double *density = &source->densities[source->indices[entry]];
     const double before = *density;
     *density = source->holds ? source->values[entry] : before + source->dt * source->values[entry];
+    if (!density_is_in_range(*density)) {
+        int cell[3];
+        box_cell(source->layout.box, source->indices[entry], cell);
+        atomic_raise(source->overflow, overflow_claim(&source->grid, cell, source->species));
+    }
     if (source->tally) {
         exact_sum_add(source->tally, *density - before);
     }

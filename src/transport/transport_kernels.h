@@ -39,6 +39,12 @@ typedef struct {
 
 void flow_survey(Box box, const FlowSurvey *args);
 
+// A density that leaves the range raises a gauge to this. The complement is the cell's number
+// times MOST_SPECIES, plus the species.
+KERNEL_FUNCTION uint64_t overflow_claim(const Grid *grid, const int cell[3], int which) {
+    return ~(uint64_t)(grid_cell_number(grid, cell) * MOST_SPECIES + which);
+}
+
 // One pass of length dt reads the arrays `from`, with their ghost cells, and writes the arrays
 // `to`.
 typedef struct {
@@ -48,6 +54,7 @@ typedef struct {
     int count;
     double dt;
     ExactSum *tallies; // the species' own
+    uint64_t *overflow;
     FaceVelocities faces;
     bool averaged; // advection's second stage, which takes the mean with what `to` held
     double diffusivities[MOST_SPECIES];
@@ -61,12 +68,16 @@ void transport_advect(Box box, const TransportPass *args);
 void transport_diffuse(Box box, const TransportPass *args);
 
 typedef struct {
-    double *densities; // of one species
+    Grid grid;
+    Layout layout;
+    int species;
+    double *densities; // of that species
     const int64_t *indices;
     const double *values; // for each entry, the density to hold or the rate to feed at
     bool holds;
     double dt;
     ExactSum *tally; // or NULL
+    uint64_t *overflow;
 } Sourcing;
 
 // An item is an entry of the list.

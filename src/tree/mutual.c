@@ -167,17 +167,21 @@ Mutual *mutual_create(World *world, const Input *section, const Input *method, L
 }
 
 int64_t mutual_memory_needed(const Mutual *mutual) {
+    const int ranks = decomposition_count(&mutual->world->decomposition);
     int64_t total = 0;
+    int64_t here = 0;
     for (int i = 0; i < mutual->member_count; i++) {
         total += particle_set_expected(mutual->members[i].set);
+        here += particle_set_expected_here(mutual->members[i].set);
     }
     const Interaction interaction = mutual->law.interaction;
-    int64_t bytes = sizeof(Body) + sizeof(uint32_t);
-    bytes += mutual->tree ? tree_bytes_per_body(interaction) : DIRECT_BYTES_PER_BODY;
+    const int64_t body_bytes = sizeof(Body) + sizeof(uint32_t);
+    const int64_t bytes = mutual->tree ? tree_bytes_per_body(interaction) : DIRECT_BYTES_PER_BODY;
     // Imports, uneven counts and the post about double a rank's share.
-    const int64_t held = mutual->gathered || ranks_count() == 1 ? total : 2 * total / ranks_count();
+    const int64_t held = mutual->gathered || ranks == 1 ? total : 2 * total / ranks;
     const int64_t sampling = sizeof(Body) + DIRECT_BYTES_PER_BODY + sizeof(Pull);
-    return held * bytes + (mutual->error_sample ? total * sampling : 0);
+    return held * bytes + greater_integer(held, here) * body_bytes +
+           (mutual->error_sample ? total * sampling : 0);
 }
 
 void mutual_destroy(Mutual *mutual) {

@@ -2,6 +2,7 @@
 // in checking mode host code faults if it touches any.
 #include <cuda_runtime.h>
 
+#include <cstdlib>
 #include <map>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -14,7 +15,9 @@ constexpr size_t DEVICE_BYTES = size_t{8} << 30;
 constexpr size_t ALIGNMENT = 16; // of the widest load
 
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total) {
-    *available = *total = DEVICE_BYTES;
+    const char *setting = getenv("STARSILT_EMULATED_BYTES");
+    *total = DEVICE_BYTES;
+    *available = setting ? strtoull(setting, nullptr, 10) : DEVICE_BYTES;
     return cudaSuccess;
 }
 

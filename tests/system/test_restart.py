@@ -150,9 +150,7 @@ def test_a_restart_in_another_folder_continues_the_numbering(starsilt, unbroken)
 def test_latest_follows_a_restart_from_elsewhere_that_failed(starsilt, unbroken, copy):
     kept = shutil.move(checkpoint(copy, 10), copy / "kept.h5")
     checkpoint(copy, 5).unlink()
-    poison = "gravity.external=[0, 0, 't > 1e-9 && z > 0 ? (t < %.17g ? 0 : sqrt(-t)) : 0']"
-    with h5py.File(kept) as file:
-        poison %= file.attrs["time"] + file.attrs["dt"]
+    poison = "feedback.energy=1e308"
     failed = starsilt(STARBURST, *BUSY, poison, "--restart", kept, folder=copy, ranks=2, status=1)
     assert failed.checkpoints == [10]
     run = starsilt(STARBURST, *BUSY, "--restart", "latest", folder=copy)

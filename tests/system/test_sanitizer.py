@@ -30,6 +30,7 @@ CASES = {
         "time={steps: 3}",
         "output={}",
     ],
+    "thinned": [INPUTS / "bench/bed.yaml", "constants.grains=7e4", "time.steps=0"],
     "sums": [MIXED],
     "driving": [INPUTS / "turbulence.yaml", "domain.cells=[20,16,12]", "time.steps=2"],
     "sliding": [BLAST, *sliding(-1), "time.steps=3"],

@@ -244,3 +244,11 @@ def test_a_formula_that_fails_further_on_is_named_with_its_place(starsilt):
 )
 def test_mistakes_are_named(starsilt, override, saying):
     starsilt.refuses(CLOUD, override, saying=["domain.window", saying])
+
+
+def test_the_data_of_an_image_say_where_a_following_box_is(starsilt):
+    flat = ["domain.cells=[48,2,1]", "output.images=[{fields: density, data: true}]"]
+    run = starsilt(CLOUD, *flat, "time.steps=3")
+    with h5py.File(max(run.out.glob("*.density.*.h5"))) as file:
+        for name in ("window_offset", "window_speed"):
+            assert file.attrs[name] == run.history[name][-1] > 0

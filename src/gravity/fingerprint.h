@@ -1,0 +1,7 @@
+// A number that changes with whatever in the input changes gravity's pull, a constant that its
+// formulas use included. The settings of speed and accuracy leave it alone.
+#pragma once
+
+#include "input/input.h"
+
+int64_t gravity_fingerprint(const Input *section, double constant);

@@ -1,0 +1,171 @@
+#include "run/bricks.h"
+
+#include "core/memory.h"
+#include "core/statistics.h"
+#include "mpi/ranks.h"
+#include "output/checkpoint.h"
+#include "run/costs.h"
+
+#include <stdlib.h>
+
+// An imbalance above this, or that has grown by this factor, is worth a line.
+static const double notable = 1.3;
+
+static int set_count(const World *world) {
+    const Particles *particles = world_find(world, &particles_module);
+    return particles ? particles_set_count(particles) : 0;
+}
+
+static ParticleSet *set_at(const World *world, int index) {
+    return particles_set(world_find(world, &particles_module), index);
+}
+
+// One brick holds whatever the input gives, so any cell can stand for it all.
+static Sample sample_set(const World *world, const ParticleSet *set, const char *restart_path) {
+    Sample sample = {sample_size(world, ranks_count())};
+    if (restart_path) {
+        checkpoint_sample(world, restart_path, particle_set_name(set), &sample);
+    } else if (decomposition_count(&world->decomposition) > 1) {
+        particle_set_sample(set, &sample);
+    } else if (ranks_self() == 0) {
+        sample_offer(&sample, (int[3]){0});
+        sample.stands_for = (double)particle_set_expected(set);
+    }
+    return sample;
+}
+
+// Takes over the decomposition.
+static Bricks count_held(Decomposition decomposition, const Sample *samples, int sets) {
+    const int ranks = decomposition_count(&decomposition);
+    const Bricks bricks = {decomposition, host_allocate((int64_t)sets * ranks, sizeof(int64_t))};
+    for (int set = 0; set < sets; set++) {
+        int64_t *held = bricks.held + (int64_t)set * ranks;
+        for (int64_t i = 0; i < samples[set].count; i++) {
+            held[decomposition_owner(&decomposition, samples[set].cells[i])]++;
+        }
+        // Rounding the running sum loses no particle where each rank has a few of every brick's.
+        for (int64_t rank = 0, seen = 0, counted = 0; rank < ranks; counted += held[rank++]) {
+            seen += held[rank];
+            held[rank] = llround((double)seen * samples[set].stands_for) - counted;
+        }
+    }
+    ranks_sum(bricks.held, (int64_t)sets * ranks);
+    return bricks;
+}
+
+static Decomposition cut_by_load(const World *world, const Sample *samples) {
+    const int sets = set_count(world);
+    double *costs = host_allocate(sets, sizeof *costs);
+    for (int set = 0; set < sets; set++) {
+        costs[set] = cost_of_particle(set_at(world, set));
+    }
+    Load load = load_create(&world->grid, cost_of_cell(world), samples, costs, sets);
+    const Decomposition cut = plan_bricks(&load, &world->decomposition, rules_for_bricks(world));
+    load_release(&load);
+    free(costs);
+    return cut;
+}
+
+void bricks_survey(const World *world, const char *restart_path, Bricks *even, Bricks *balanced) {
+    const int sets = set_count(world);
+    Sample *samples = host_allocate(sets, sizeof *samples);
+    for (int set = 0; set < sets; set++) {
+        samples[set] = sample_set(world, set_at(world, set), restart_path);
+    }
+    const bool cuts = decomposition_count(&world->decomposition) > 1 && bricks_may_be_uneven(world);
+    *even = count_held(decomposition_copy(&world->decomposition), samples, sets);
+    *balanced =
+        count_held(cuts ? cut_by_load(world, samples) : decomposition_copy(&world->decomposition),
+                   samples, sets);
+    for (int set = 0; set < sets; set++) {
+        free(samples[set].cells);
+    }
+    free(samples);
+}
+
+void bricks_release(Bricks *bricks) {
+    decomposition_release(&bricks->decomposition);
+    free(bricks->held);
+}
+
+void bricks_adopt(World *world, const Bricks *bricks, int rank) {
+    decomposition_release(&world->decomposition);
+    world->decomposition = decomposition_copy(&bricks->decomposition);
+    world->grid.brick = decomposition_brick(&world->decomposition, rank);
+    const int ranks = decomposition_count(&world->decomposition);
+    for (int set = 0; set < set_count(world); set++) {
+        const int64_t *held = bricks->held + (int64_t)set * ranks;
+        int64_t total = 0;
+        for (int other = 0; other < ranks; other++) {
+            total += held[other];
+        }
+        particle_set_expect(set_at(world, set), total, held[rank]);
+    }
+}
+
+void bricks_print(const Decomposition *decomposition, FILE *stream) {
+    const int *ranks = decomposition->ranks;
+    const Box brick = decomposition_largest_brick(decomposition);
+    fprintf(stream, "# ranks: %d, as %d x %d x %d bricks of at most %d x %d x %d cells\n",
+            decomposition_count(decomposition), ranks[0], ranks[1], ranks[2], box_extent(brick, 0),
+            box_extent(brick, 1), box_extent(brick, 2));
+    for (int axis = 0; axis < 3; axis++) {
+        if (ranks[axis] > 1) {
+            fprintf(stream, "# cuts across %c, before cells", "xyz"[axis]);
+            for (int place = 1; place < ranks[axis]; place++) {
+                fprintf(stream, " %d", decomposition->cuts[axis][place]);
+            }
+            fputc('\n', stream);
+        }
+    }
+}
+
+// The most on any rank, over the mean; 1 if there is none.
+static double imbalance_of(double own, double total) {
+    uint64_t most = double_to_bits(own);
+    ranks_maximum(&most, 1);
+    return total > 0 ? bits_to_double(most) * ranks_count() / total : 1;
+}
+
+// Sets two figures of the summary, and returns the first.
+static double measure_imbalance(const World *world, const char *of_load, const char *of_particles) {
+    double own_load = cost_of_cell(world) * (double)box_volume(world->grid.brick);
+    double load = cost_of_cell(world) * (double)box_volume(grid_box(&world->grid));
+    double own_particles = 0;
+    double particles = 0;
+    for (int index = 0; index < set_count(world); index++) {
+        const ParticleSet *set = set_at(world, index);
+        const double own = (double)particle_set_count(set);
+        const double all = (double)ranks_sum_one(particle_set_count(set));
+        own_load += cost_of_particle(set) * own;
+        load += cost_of_particle(set) * all;
+        own_particles += own;
+        particles += all;
+    }
+    const double imbalance = imbalance_of(own_load, load);
+    statistic_set("imbalance", of_load, imbalance);
+    statistic_set("imbalance", of_particles, imbalance_of(own_particles, particles));
+    return imbalance;
+}
+
+double bricks_report_start(const World *world) {
+    statistic_set("imbalance", "cells",
+                  imbalance_of((double)box_volume(world->grid.brick),
+                               (double)box_volume(grid_box(&world->grid))));
+    const double imbalance = measure_imbalance(world, "load_at_start", "particles_at_start");
+    if (imbalance > notable && bricks_may_be_uneven(world)) {
+        inform("The busiest rank has %.2f times the mean load. Cuts lie between tiles, so a "
+               "smaller domain.tile may even it.",
+               imbalance);
+    }
+    return imbalance;
+}
+
+void bricks_report_end(const World *world, double at_start) {
+    const double imbalance = measure_imbalance(world, "load", "particles");
+    if (imbalance > notable * at_start && bricks_may_be_uneven(world)) {
+        inform("The busiest rank's load has grown from %.2f to %.2f times the mean. A restart cuts "
+               "the bricks anew.",
+               at_start, imbalance);
+    }
+}

@@ -1,0 +1,13 @@
+// What a run's physics means for its bricks. A cost is in the time that one cell of plain gas
+// takes.
+#pragma once
+
+#include "balance/plan.h"
+#include "particles/particles.h"
+
+double cost_of_cell(const World *world);
+double cost_of_particle(const ParticleSet *set);
+
+// Whether the bricks may be cut by the load at all, and within what.
+bool bricks_may_be_uneven(const World *world);
+PlanRules rules_for_bricks(const World *world);

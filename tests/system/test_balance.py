@@ -1,0 +1,186 @@
+"""Bricks that are cut by the load: how even it gets, and that no result knows of them."""
+
+import re
+
+import numpy as np
+import pytest
+from harness import INPUTS, assert_same_bits
+from test_window import BLAST, sliding
+
+GRAINS = """
+    domain: {boundary: reflecting}
+    time: {steps: 0, dt: 1e-3}
+    particles: {grains: {radius: 0.004}}
+    gravity: {external: [0, 0, -1]}
+    contacts: {particles: grains}
+"""
+SLAB = "particles.grains.lattice={spacing: 1/30, where: z < 0.25}"
+COLUMN = [
+    "particles.grains.random.count=8000",
+    "contacts.walls.x={plane: {point: [0.5, 0, 0], normal: [-1, 0, 0]}}",
+    "contacts.walls.y={plane: {point: [0, 0.5, 0], normal: [0, 1, 0]}}",
+]
+BEAM = 'particles.grains.random={count: 8000, where: "abs(y - 0.31) < 0.25 && abs(z - 0.7) < 0.25"}'
+
+
+def plan(starsilt, *case, ranks):
+    """The cuts that --check prints for each axis, in cells, and the bytes on the fullest rank."""
+    text = starsilt(*case, "--check", "--ranks", str(ranks)).stdout
+    found = dict(re.findall(r"# cuts across (.), before cells (.*)", text))
+    cuts = [[int(cut) for cut in found.get(axis, "").split()] for axis in "xyz"]
+    return cuts, 1e9 * float(re.search(r"# memory: (\S+)", text)[1])
+
+
+def imbalance(positions, cuts):
+    """In the unit box of 64 cells a side."""
+    counts, _ = np.histogramdd(positions * 64, [[0, *along, 64] for along in cuts])
+    return counts.max() / counts.mean()
+
+
+def test_grains_in_the_lowest_quarter_are_shared_by_8_ranks(starsilt):
+    run = starsilt(GRAINS, SLAB, ranks=8)
+    cuts, _ = plan(starsilt, GRAINS, SLAB, ranks=8)
+    counted = imbalance(run.snapshot()["particles/grains/position"], cuts)
+    assert 1 < counted <= 1.3
+    assert run.summary["bricks"] == [len(along) + 1 for along in cuts]
+    for figure in ("load", "particles", "load_at_start", "particles_at_start"):
+        assert run.summary["imbalance"][figure] == pytest.approx(counted)
+
+
+@pytest.mark.parametrize("quarter", [COLUMN, [BEAM]], ids=["between_walls", "off_centre"])
+def test_other_quarters_are_shared_as_well(starsilt, quarter):
+    positions = starsilt(GRAINS, *quarter).snapshot()["particles/grains/position"]
+    assert imbalance(positions, plan(starsilt, GRAINS, *quarter, ranks=8)[0]) <= 1.3
+
+
+def test_a_file_and_a_large_lattice_are_cut_by_a_sample(starsilt, tmp_path):
+    positions = np.random.default_rng(1).random((80_000, 3)) * [1, 1, 0.25] + [0, 0, 0.5]
+    positions = positions[positions[:, 2].argsort()]
+    np.savetxt(tmp_path / "sorted.csv", positions, "%.4f", ",", header="x,y,z", comments="")
+    fixed = [GRAINS, "domain.ranks=[1,1,2]"]
+    in_file = f"particles.grains.file={tmp_path / 'sorted.csv'}"
+    assert plan(starsilt, *fixed, in_file, ranks=2)[0] == [[], [], [40]]
+    lattice = "particles.grains.lattice={spacing: 0.009, where: z < 0.25}"
+    assert plan(starsilt, *fixed, lattice, ranks=2)[0] == [[], [], [8]]
+    assert plan(starsilt, *fixed, lattice, "domain.balance=false", ranks=2)[0] == [[], [], [32]]
+
+
+def test_grains_that_will_fall_are_not_cut_across_their_way(starsilt):
+    loose = [GRAINS, "particles.grains.random.count=20000"]
+    assert plan(starsilt, *loose, ranks=8)[0][2] == []
+
+
+def test_the_starburst_keeps_even_bricks(starsilt):
+    stars = ["particles.stars.plummer.count=1e5", "particles.stars.plummer.center=[90, 0, -60]"]
+    large = [INPUTS / "starburst.yaml", "domain.cells=[512,512,512]", *stars]
+    assert plan(starsilt, *large, ranks=64)[0] == [[128, 256, 384]] * 3
+
+
+# Free particles in the lowest quarter.
+SWARM = """
+    domain: {ranks: [1, 1, 4], tile: 4}
+    time: {steps: 0, dt: 1/16}
+    particles: {swarm: {lattice: {spacing: 1/80, where: z < 0.25}, velocity: [0, 0, 4]}}
+    output: {snapshots: none}
+"""
+
+
+def test_the_forecast_of_memory_is_for_the_real_bricks_and_holds_from_the_start(starsilt):
+    _, even = plan(starsilt, SWARM, "domain.balance=false", ranks=4)
+    _, balanced = plan(starsilt, SWARM, ranks=4)
+    assert even == pytest.approx(4 * balanced, rel=0.05)
+    assert 0.7 * balanced < starsilt(SWARM, ranks=4).summary["peak_device_bytes"] <= balanced
+
+
+def test_the_summary_shows_when_a_restart_helps_and_it_does(starsilt):
+    small = [SWARM, "particles.swarm.lattice.spacing=1/16", "output.checkpoints={}"]
+    first = starsilt(*small, "time.steps=1", ranks=4)
+    figures = first.summary["imbalance"]
+    assert (figures["load_at_start"], figures["load"], figures["cells"]) == (1, 4, 3.25)
+    assert "grown from 1.00 to 4.00" in first.stderr
+    again = starsilt(*small, "time.steps=2", "--restart", "latest", ranks=4, folder=first.folder)
+    assert again.summary["imbalance"]["load_at_start"] == 1
+
+
+def test_bricks_stay_even_where_only_those_fit(starsilt):
+    if starsilt.backend == "gpu":
+        pytest.skip("needs the emulator, whose memory can be set")
+    case = [
+        GRAINS,
+        "domain={cells: [64, 32, 16], ranks: [2, 1, 1]}",
+        "gas={density: 1, pressure: 1}",
+    ]
+    case += ["particles.grains.random={count: 400, where: x < 0.25}", "output.snapshots=none"]
+    _, balanced = plan(starsilt, *case, ranks=2)
+    _, even = plan(starsilt, *case, "domain.balance=false", ranks=2)
+    room = {"STARSILT_EMULATED_BYTES": str(int(even + balanced) // 2)}
+    run = starsilt(*case, ranks=2, backend="device", environment=room)
+    assert "The bricks stay even" in run.stderr
+    assert run.summary["imbalance"]["cells"] == 1
+
+
+# Grains crowd one corner and fly out of it, through everything that lives on the grid.
+CORNER = """
+    domain: {cells: [24, 24, 24], boundary: [periodic, outflow, reflecting], tile: 4}
+    time: {max_dt: 0.004}
+    particles:
+      grains:
+        random: {count: 1200, where: "max(x, max(y, z)) < 1/3"}
+        radius: 0.008
+        mass: 1e-4
+        velocity: [3 + normal(), 2 + normal(), normal()]
+    contacts: {particles: grains, friction: 0.3}
+    species:
+      A: {density: 1 + sin(9*x*y), diffusivity: 0.02, fixed: {where: z < 0.2, density: 2}}
+      B: {density: z}
+    reactions: [{equation: A -> B, rate: 9}, {equation: 2 B -> A, rate: 3, where: x < 0.4}]
+"""
+GAS = "gas={density: 4 + uniform(), pressure: 1 + uniform(), velocity: [normal(), 0, normal()]}"
+UNEVEN = {
+    "flow": (4, CORNER, "flow.velocity=[1, sin(6*x), 0]"),
+    "mesh_drag_following": (
+        8,
+        CORNER,
+        GAS,
+        "gas.reconstruction=parabolic",
+        "gravity={gas: true, mutual: mesh}",
+        "drag={particles: grains, law: {stopping_time: 0.05}}",
+        "particles.grains.random.count=2500",
+        "particles.grains.radius=0.005",
+        "domain.window={axis: x, follow: B}",
+        "domain.ranks=[2,2,2]",
+    ),
+    "sliding": (
+        4,
+        BLAST,
+        *sliding(-1),
+        "domain.ranks=[4,1,1]",
+        "particles.crowd={random: {count: 3000, where: x < -3}, velocity: [-9, normal(), 0]}",
+    ),
+    "stars": (
+        4,
+        INPUTS / "starburst.yaml",
+        "domain.cells=[24,24,24]",
+        "domain.tile=4",
+        "domain.ranks=[2,1,2]",
+        "particles.stars.plummer={count: 100, radius: 40 pc, total_mass: 2e5}",
+        "particles.stars.plummer.center=[-170, -170, -170]",
+        "particles.grains={random: {count: 1000, where: 'max(x, max(y, z)) < -85'}, radius: 1}",
+        "contacts={particles: grains}",
+        "feedback.winds={power: 1e3, speed: 1000 km/s}",
+        "output={}",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", UNEVEN)
+def test_very_uneven_cuts_and_new_ones_at_a_restart_keep_the_bits(starsilt, name):
+    ranks, *case = UNEVEN[name]
+    whole = starsilt(*case, "domain.ranks=null", "time.steps=5")
+    first = starsilt(*case, "time.steps=3", "output.checkpoints={}", ranks=ranks, checking=True)
+    assert first.summary["imbalance"]["cells"] > 2
+    onward = ["domain.ranks=null", "time.steps=5", "--restart", "latest"]
+    second = starsilt(*case, *onward, ranks=3, folder=first.folder)
+    assert second.summary["imbalance"]["cells"] > 1.4
+    assert_same_bits(whole, second, restarted=True)
+    assert name != "stars" or whole.history["supernovae"][-1] > 0
