@@ -11,10 +11,15 @@
 // CUDA files include this header inside extern "C", where Random123's templates may not stand.
 #ifdef __cplusplus
 extern "C++" {
-#endif
+#include <Random123/features/compilerfeatures.h>
+// For Metal its arrays are plain structs, without <iostream>, which takes nvcc seconds a file.
+#define __METAL_MACOS__
+#include <Random123/array.h>
+#undef __METAL_MACOS__
 #include <Random123/philox.h>
-#ifdef __cplusplus
 }
+#else
+#include <Random123/philox.h>
 #endif
 
 // Two independent uniform numbers in (0, 1).
