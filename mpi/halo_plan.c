@@ -81,7 +81,10 @@ static void count_parts(HaloPlan *plan, const Grid *grid, const Decomposition *d
     }
     const int64_t part_bytes = device_checking() ? CHECKING_PART_BYTES : PART_BYTES;
     plan->part_count = 1;
-    if (grid_uses_axis(grid, 2) && bytes[0] + bytes[1] + bytes[2] > part_bytes) {
+    // MPI moves a long message only while its sender is in MPI. A CPU that left to sweep a slab
+    // would keep its neighbours waiting.
+    const bool overlaps = device_is_gpu() || device_checking();
+    if (overlaps && grid_uses_axis(grid, 2) && bytes[0] + bytes[1] + bytes[2] > part_bytes) {
         plan->slabs = (int)lesser_integer(1 + (bytes[0] + bytes[1]) / part_bytes, MOST_SLABS);
         plan->part_count =
             plan->slabs + (int)lesser_integer(1 + bytes[2] / part_bytes, MOST_STRIPS);
