@@ -1,6 +1,7 @@
 // The device interface on host memory and OpenMP.
 #include "core/device.h"
 #include "core/memory.h"
+#include "cpu/primitives.h"
 #include "cpu/vectors.h"
 
 #include <omp.h>
@@ -9,7 +10,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, RADIX_BITS = 8, RADIX = 1 << RADIX_BITS };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
 
 static int ranks_sharing_node = 1;
 bool cpu_has_wide_vectors;
@@ -59,14 +60,6 @@ static void *cpu_allocate_staging(size_t bytes) {
     return host_allocate((int64_t)bytes, 1);
 }
 
-static void cpu_fill(void *memory, int byte, size_t bytes) {
-    memset(memory, byte, bytes);
-}
-
-static void cpu_copy(void *to, const void *from, size_t bytes) {
-    memcpy(to, from, bytes);
-}
-
 // Work on the CPU is finished when its call returns, and there is no profiler to tell.
 static void cpu_nothing(void) {}
 
@@ -85,46 +78,6 @@ static bool cpu_marker_passed(int marker) {
 
 static void cpu_range_begin(const char *name) {
     (void)name;
-}
-
-static void cpu_scan(int64_t *sums, const int64_t *values, int64_t count) {
-    int64_t total = 0;
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t value = values[i];
-        sums[i] = total;
-        total += value;
-    }
-}
-
-// Least significant digit first, passing to and fro so that the last pass lands in the output.
-static void cpu_sort(uint64_t *keys_out, uint32_t *values_out, const uint64_t *keys,
-                     const uint32_t *values, int64_t count, int key_bits) {
-    // Host memory, not the device's, so that host code can sort with this while a GPU is in use.
-    static uint64_t *spare_keys;
-    static int64_t room = -1;
-    if (count > room) {
-        room = count + count / 4;
-        spare_keys = host_resize(spare_keys, room, sizeof *keys + sizeof *values);
-    }
-    uint32_t *spare_values = (uint32_t *)(spare_keys + count);
-    const int passes = (int)divide_up(key_bits, RADIX_BITS);
-    for (int pass = 0; pass < passes; pass++) {
-        const int shift = pass * RADIX_BITS;
-        uint64_t *to_keys = (passes - pass) % 2 ? keys_out : spare_keys;
-        uint32_t *to_values = (passes - pass) % 2 ? values_out : spare_values;
-        int64_t starts[RADIX] = {0};
-        for (int64_t i = 0; i < count; i++) {
-            starts[keys[i] >> shift & (RADIX - 1)]++;
-        }
-        cpu_scan(starts, starts, RADIX);
-        for (int64_t i = 0; i < count; i++) {
-            const int64_t place = starts[keys[i] >> shift & (RADIX - 1)]++;
-            to_keys[place] = keys[i];
-            to_values[place] = values[i];
-        }
-        keys = to_keys;
-        values = to_values;
-    }
 }
 
 const Backend cpu_backend = {

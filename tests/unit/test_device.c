@@ -3,6 +3,8 @@
 #include "core/device.h"
 #include "core/random.h"
 
+#include <omp.h>
+
 enum { COUNT = 5000 };
 
 TEST(scan_in_place_gives_triangular_numbers) {
@@ -40,5 +42,36 @@ TEST(sort_is_ordered_and_stable_at_any_key_width) {
                       (sorted[i - 1] == sorted[i] && order[i - 1] < order[i]));
         }
     }
+}
+END_TEST
+
+// Long enough for three threads, and no multiple of three.
+enum { LONG_COUNT = 100003 };
+
+TEST(the_cpu_shares_long_arrays_between_threads) {
+    static int64_t sums[LONG_COUNT];
+    static uint64_t keys[LONG_COUNT];
+    static uint64_t sorted[LONG_COUNT];
+    static uint32_t places[LONG_COUNT];
+    static uint32_t order[LONG_COUNT];
+    const int threads = omp_get_max_threads();
+    omp_set_num_threads(3);
+    for (uint32_t i = 0; i < LONG_COUNT; i++) {
+        keys[i] = random_mix(i % 30000) >> 44;
+        places[i] = i;
+    }
+    cpu_backend.fill(sums, 0xff, sizeof sums);
+    cpu_backend.scan(sums, sums, LONG_COUNT);
+    cpu_backend.copy(sorted, keys, sizeof keys);
+    ck_assert_mem_eq(sorted, keys, sizeof keys);
+    cpu_backend.sort(sorted, order, keys, places, LONG_COUNT, 20);
+    omp_set_num_threads(threads);
+    int wrong = 0;
+    for (int i = 1; i < LONG_COUNT; i++) {
+        const bool after =
+            sorted[i - 1] < sorted[i] || (sorted[i - 1] == sorted[i] && order[i - 1] < order[i]);
+        wrong += sums[i] != -i || sorted[i] != keys[order[i]] || !after;
+    }
+    ck_assert_int_eq(wrong, 0);
 }
 END_TEST
