@@ -11,6 +11,8 @@ enum { RUN_AXIS = 2 };
 enum { RUN_AXIS = 0 };
 #endif
 
+enum { LONGEST_CPU_RUN = 1024 };
+
 typedef struct {
     Box box;
     Box starts; // of the runs; along their axis it counts runs from 0
@@ -22,7 +24,7 @@ static inline Runs runs_over(Box box) {
     enum { WANTED_RUNS = 1 << 18, LONGEST = 64 };
     const int axis = device_is_gpu() ? 2 : 0;
     const int64_t even = lesser_integer(box_volume(box) / WANTED_RUNS + 1, LONGEST);
-    Runs runs = {box, box, device_is_gpu() ? (int)even : 16 * LONGEST};
+    Runs runs = {box, box, device_is_gpu() ? (int)even : LONGEST_CPU_RUN};
     runs.starts.lower[axis] = 0;
     runs.starts.upper[axis] = (int)divide_up(box_extent(box, axis), runs.length);
     return runs;

@@ -155,7 +155,7 @@ static double cut_cost(const Grid *grid, Box box, Cut cut, int threads) {
 
 static Cut choose_cut(const Grid *grid, Box box) {
     const int threads = omp_get_max_threads();
-    const int rows = box_extent(box, 1);
+    const int rows = box.upper[1] - box.lower[1];
     const int64_t tiles = divide_up(box_extent(box, 2), grid->tile[2]);
     const Cut coarsest = {
         {(int)divide_up(box_extent(box, 0), MOST_COLUMNS), (int)divide_up(rows, MOST_ROWS), 1}};

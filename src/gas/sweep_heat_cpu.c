@@ -23,7 +23,6 @@ KERNEL_FUNCTION void carry_heat(Block *block, int j, int k) {
     const int64_t origin = row_origin(block, j, k);
     double *column = scratch->column_dual[row];
     const int end = block->end;
-    INDEPENDENT
     for (int i = FIRST; i < end; i++) {
         const HeatFlux loss = heat_loss(step.courant, heat_load(in_plane, ROW, i),
                                         heat_load(lower, ROW, i), heat_load(upper, ROW, i));

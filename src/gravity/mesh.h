@@ -15,7 +15,7 @@ typedef struct Mesh Mesh;
     {"mesh_warm_start", KEY_BOOLEAN, .fallback = "true",                                           \
      .help = "start each solve from the last potential, and not from zero"},                       \
     {"mesh_fused", KEY_BOOLEAN, .fallback = "true",                                                \
-     .help = "on a GPU, relax both colours in one pass; the results are the same"}
+     .help = "relax both colours in one pass; the results are the same"}
 // clang-format on
 
 typedef struct {

@@ -40,3 +40,8 @@ void poisson_restrict(int64_t count, const TransferArgs *args);
 
 // Over fine cells: adds the coarse potential, interpolated linearly.
 void poisson_prolong(int64_t count, const TransferArgs *args);
+
+// The same on the CPU, in vectors, for a fine level that is halved along x to more than one cell.
+void poisson_sweep_cpu(const Level *level); // red, one cell into the ghosts, and then black
+void poisson_restrict_cpu(int64_t count, const TransferArgs *args);
+void poisson_prolong_cpu(int64_t count, const TransferArgs *args);

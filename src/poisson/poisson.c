@@ -1,6 +1,7 @@
 #include "poisson/poisson.h"
 
 #include "core/memory.h"
+#include "cpu/vectors.h"
 #include "mpi/ranks.h"
 #include "poisson/cycle_kernels.h"
 #include "poisson/faces.h"
@@ -151,6 +152,12 @@ static void exchange(const Poisson *poisson, int number, double *field) {
     halo_finish(poisson->halos[number], field);
 }
 
+// Short rows are not worth the set-up of the CPU's own drivers.
+static bool takes_vectors(const Poisson *poisson, const Level *fine) {
+    return poisson->settings.fused && !device_is_gpu() && fine->halved[0] &&
+           box_extent(fine->grid.brick, 0) >= VECTOR_LANES;
+}
+
 // Two sweeps, between which a fused one's result lies in the spare. The potential's ghost cells are
 // current before and after. Red cells one deep in them are worked out again, in place of an
 // exchange.
@@ -158,15 +165,18 @@ static void smooth(const Poisson *poisson, int number) {
     Level level = poisson->ladder.levels[number];
     double *spare = poisson->spares[number];
     for (int sweep = 0; sweep < 2 && level.halved[0] + level.halved[1] + level.halved[2]; sweep++) {
-        for (int colour = 0; colour < 2 && !spare; colour++) {
-            const RelaxArgs args = {runs_over(level_cells(&level, 1 - colour)), level, colour};
-            poisson_relax(runs_count(&args.runs), &args);
-        }
         if (spare) {
             double *result = spare;
             poisson_sweep_gpu(&level, result);
             spare = level.potential;
             level.potential = result;
+        } else if (takes_vectors(poisson, &level)) {
+            poisson_sweep_cpu(&level);
+        } else {
+            for (int colour = 0; colour < 2; colour++) {
+                const RelaxArgs args = {runs_over(level_cells(&level, 1 - colour)), level, colour};
+                poisson_relax(runs_count(&args.runs), &args);
+            }
         }
         exchange(poisson, number, level.potential);
     }
@@ -187,7 +197,8 @@ static void restrict_residual(Poisson *poisson, int number) {
     if (gathers) {
         device_fill(coarse->source, 0, coarse->layout.size, sizeof(double));
     }
-    poisson_restrict(runs_count(&args.runs), &args);
+    (takes_vectors(poisson, &args.fine) ? poisson_restrict_cpu
+                                        : poisson_restrict)(runs_count(&args.runs), &args);
     if (gathers) {
         // One rank's bits and the others' zeros.
         ranks_sum_on_device((int64_t *)coarse->source, poisson->host_whole, coarse->layout.size);
@@ -210,7 +221,8 @@ static void correct(Poisson *poisson, int number) {
     }
     const Level *fine = level - 1;
     const TransferArgs args = {runs_over(level_cells(fine, POISSON_GHOSTS)), *fine, *level};
-    poisson_prolong(runs_count(&args.runs), &args);
+    (takes_vectors(poisson, fine) ? poisson_prolong_cpu : poisson_prolong)(runs_count(&args.runs),
+                                                                           &args);
 }
 
 // The mean of what was summed, and the root of the mean of the squares.

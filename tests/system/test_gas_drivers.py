@@ -59,6 +59,13 @@ def test_ranks_and_threads_change_no_bit(starsilt, shape):
     assert_same_bits(alone, starsilt(ROUGH, *SHAPES[shape], ranks=8, checking=True))
 
 
+def test_the_cpus_blocks_change_no_bit(starsilt):
+    """Three blocks along x, the last with part of a vector, and cuts in y and z for the threads."""
+    case = ROUGH, "domain.cells=[131,35,9]", "time.steps=2"
+    alone = starsilt(*case, backend="cpu")
+    assert_same_bits(alone, starsilt(*case, backend="cpu", threads=7))
+
+
 @pytest.mark.parametrize("cells", [65, 70])
 @pytest.mark.parametrize("backend", ["cpu", "device"])
 def test_a_partial_tile_at_a_periodic_face_changes_no_tally(starsilt, cells, backend):

@@ -221,6 +221,23 @@ def test_fused_sweeps_give_the_bits_of_plain_ones(starsilt, boundary):
     assert np.abs(plain.snapshot()["gas/potential"] - reference).max() < 1e-12 * np.ptp(reference)
 
 
+@pytest.mark.parametrize(
+    "domain",
+    [
+        "cells: [44, 12, 20], boundary: periodic",
+        "cells: [44, 12, 20], boundary: outflow",
+        "cells: [2112, 4, 1], upper: [1, 0.002, 1], boundary: periodic",  # several runs in a row
+    ],
+)
+def test_the_cpus_vectors_give_the_bits_of_plain_kernels(starsilt, domain):
+    case = [*CUBE, f"domain={{tile: 5, {domain}}}", "time.steps=0"]
+    case += ["gas.density=1 + uniform()", "gravity.mesh_tolerance=1e-3"]
+    plain = starsilt(*case, "gravity.mesh_fused=false", backend="cpu")
+    assert plain.history["mesh_cycles"][0] > 0
+    assert_same_bits(plain, starsilt(*case, backend="cpu", threads=9), restarted=True)
+    assert_same_bits(plain, starsilt(*case, backend="cpu", ranks=3, checking=True), restarted=True)
+
+
 def test_gas_and_particles_keep_their_momentum_and_energy_together(starsilt):
     settings = (
         "domain.cells=[20,18,14]",

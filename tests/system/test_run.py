@@ -1,5 +1,8 @@
 """The clock, the bricks, and how a run refuses or fails."""
 
+import re
+import subprocess
+
 import numpy as np
 import pytest
 from budgets import assert_budgets_close
@@ -188,3 +191,14 @@ def test_particles_orbit_in_an_external_potential(starsilt):
 @pytest.mark.parametrize("path", sorted(INPUTS.rglob("*.yaml")), ids=lambda path: path.stem)
 def test_every_example_is_valid_on_its_own(starsilt, path):
     assert "# ranks: 2," in starsilt(path, "--check", "--ranks", "2").stdout
+
+
+def test_wide_vectors_fuse_no_operation(starsilt):
+    """AVX-512 brings fused multiply-adds with it, and they would round unlike the other kernels."""
+    command = ["objdump", "--disassemble", "--no-show-raw-insn", starsilt.programs / "starsilt"]
+    listing = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    wide = [function for function in listing.split("\n\n") if "_wide>:" in function]
+    if not wide:
+        pytest.skip("the program has no names, or is not for x86")
+    assert any("%zmm" in function for function in wide)
+    assert not [function.split("\n")[0] for function in wide if re.search(r"\tvfn?m", function)]
