@@ -91,6 +91,14 @@ void gpu_release_staging(void *memory) {
     CUDA_CHECK(cudaFreeHost(memory));
 }
 
+void gpu_pin(void *memory, size_t bytes) {
+    CUDA_CHECK(cudaHostRegister(memory, bytes, cudaHostRegisterDefault));
+}
+
+void gpu_unpin(void *memory) {
+    CUDA_CHECK(cudaHostUnregister(memory));
+}
+
 void gpu_fill(void *memory, int byte, size_t bytes) {
     CUDA_CHECK(cudaMemsetAsync(memory, byte, bytes, nullptr));
 }
@@ -154,6 +162,8 @@ extern "C" const Backend gpu_backend = {
     .release = gpu_release,
     .allocate_staging = gpu_allocate_staging,
     .release_staging = gpu_release_staging,
+    .pin = gpu_pin,
+    .unpin = gpu_unpin,
     .fill = gpu_fill,
     .copy = gpu_copy,
     .copy_within = gpu_copy_within,

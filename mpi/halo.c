@@ -7,6 +7,8 @@
 #include "core/switches.h"
 #include "mpi/halo_plan.h"
 #include "mpi/message.h"
+#include "mpi/node_memory.h"
+#include "mpi/traffic.h"
 
 #include <stdlib.h>
 
@@ -17,24 +19,40 @@ struct Halo {
     char *incoming;
     char *outbox; // what MPI is given: staging memory, or the same two
     char *inbox;
-    int sent; // parts
+    NodeMemory shared; // if there is any, it holds two outboxes, which exchanges take in turn
+    int sent;          // parts
     Requests sends;
     Requests *receives; // for each part
 };
+
+static void share_faces(Halo *halo) {
+    halo->shared = node_memory_create(2 * halo->plan.bytes);
+    for (int part = 0; part < halo->plan.part_count; part++) {
+        for (int i = 0; i < halo->plan.parts[part].link_count; i++) {
+            HaloLink *link = &halo->plan.parts[part].links[i];
+            link->shared = link->is_face && node_memory_reaches(&halo->shared, link->rank);
+        }
+    }
+}
 
 Halo *halo_create(const Grid *grid, const Decomposition *decomposition, HaloShape shape) {
     Halo *halo = host_allocate(1, sizeof *halo);
     halo->plan = halo_plan(grid, decomposition, grid->brick, shape);
     halo->receives = host_allocate(halo->plan.part_count, sizeof *halo->receives);
+    // MPI is not asked: Open MPI 4 says how it was built, even with its CUDA support turned off.
+    halo->staged = device_is_gpu() && !switch_is_on("STARSILT_CUDA_AWARE_MPI");
+    if (halo->staged && halo->plan.worth_sharing && !switch_is_on("STARSILT_NO_NODE_MEMORY")) {
+        share_faces(halo);
+    }
     const int64_t bytes = halo->plan.bytes;
     if (bytes > 0) {
-        // MPI is not asked: Open MPI 4 says how it was built, even with its CUDA support turned
-        // off.
-        halo->staged = device_is_gpu() && !switch_is_on("STARSILT_CUDA_AWARE_MPI");
-        halo->outgoing = device_allocate(bytes, 1);
-        halo->incoming = device_allocate(bytes, 1);
-        halo->outbox = halo->staged ? device->allocate_staging((size_t)bytes) : halo->outgoing;
-        halo->inbox = halo->staged ? device->allocate_staging((size_t)bytes) : halo->incoming;
+        halo->outbox = halo->outgoing = device_allocate(bytes, 1);
+        halo->inbox = halo->incoming = device_allocate(bytes, 1);
+    }
+    if (bytes > 0 && halo->staged) {
+        halo->outbox =
+            halo->shared.start ? halo->shared.own : device->allocate_staging((size_t)bytes);
+        halo->inbox = device->allocate_staging((size_t)bytes);
     }
     return halo;
 }
@@ -45,10 +63,13 @@ void halo_destroy(Halo *halo) {
     }
     device_release(halo->outgoing);
     device_release(halo->incoming);
-    if (halo->staged) {
-        device->release_staging(halo->outbox);
+    if (halo->plan.bytes > 0 && halo->staged) {
+        if (!halo->shared.start) {
+            device->release_staging(halo->outbox);
+        }
         device->release_staging(halo->inbox);
     }
+    node_memory_release(&halo->shared);
     for (int part = 0; part < halo->plan.part_count; part++) {
         free(halo->receives[part].requests);
     }
@@ -75,7 +96,7 @@ int64_t halo_memory_needed(const Grid *grid, const Decomposition *decomposition,
 static void run_moves(Moves moves, void *to, const void *from) {
     moves.to = to;
     moves.from = from;
-    halo_move(moves.cells, &moves);
+    halo_move(moves.items, &moves);
 }
 
 static Moves backwards(Moves moves, bool adding) {
@@ -96,22 +117,53 @@ static void use_lane_after(const Halo *halo, Lane lane, Lane other) {
     }
 }
 
-// The first download follows the last exchange's uploads, so the inbox is free once it is done.
+static void expect(Halo *halo, int part, HaloLink *link) {
+    message_receive(&halo->receives[part],
+                    link->shared ? (char *)&link->received_at : halo->inbox + link->start,
+                    link->shared ? (int64_t)sizeof link->received_at : link->bytes, link->rank,
+                    TAG_HALO + DIRECTIONS - 1 - link->direction);
+}
+
+static void send_link(Halo *halo, HaloLink *link) {
+    const int tag = TAG_HALO + link->direction;
+    if (link->shared) {
+        link->sent_at = halo->outbox + link->start - halo->shared.start;
+        MPI_Isend(&link->sent_at, sizeof link->sent_at, MPI_BYTE, link->rank, tag, MPI_COMM_WORLD,
+                  requests_add(&halo->sends));
+        traffic_add(TRAFFIC_HALOS, link->bytes);
+    } else {
+        message_send(&halo->sends, halo->outbox + link->start, link->bytes, link->rank, tag);
+    }
+}
+
+// The first download follows the last exchange's uploads. So once it is done the inbox is free, and
+// a neighbour that hears of it knows that its outbox of the last exchange is.
 static void send_next_part(Halo *halo) {
     const HaloPlan *plan = &halo->plan;
     for (int part = 0; halo->sent == 0 && part < plan->part_count; part++) {
         for (int i = 0; i < plan->parts[part].link_count; i++) {
-            const HaloLink *link = &plan->parts[part].links[i];
-            message_receive(&halo->receives[part], halo->inbox + link->start, link->bytes,
-                            link->rank, TAG_HALO + DIRECTIONS - 1 - link->direction);
+            expect(halo, part, &plan->parts[part].links[i]);
         }
     }
-    const HaloPart *part = &plan->parts[halo->sent++];
+    HaloPart *part = &plan->parts[halo->sent++];
+    for (int i = 0; i < part->link_count; i++) {
+        send_link(halo, &part->links[i]);
+    }
+}
+
+// What lies side by side in the inbox goes in one copy.
+static void upload(const Halo *halo, const HaloPart *part) {
+    int64_t done = part->start;
     for (int i = 0; i < part->link_count; i++) {
         const HaloLink *link = &part->links[i];
-        message_send(&halo->sends, halo->outbox + link->start, link->bytes, link->rank,
-                     TAG_HALO + link->direction);
+        if (link->shared) {
+            device_copy(halo->incoming + done, halo->inbox + done, link->start - done, 1);
+            device_copy(halo->incoming + link->start, halo->shared.start + link->received_at,
+                        link->bytes, 1);
+            done = link->start + link->bytes;
+        }
     }
+    device_copy(halo->incoming + done, halo->inbox + done, part->start + part->bytes - done, 1);
 }
 
 // A GPU works on while the host waits for its downloads, so its parts are sent later, once more
@@ -119,6 +171,9 @@ static void send_next_part(Halo *halo) {
 static void begin(Halo *halo, void *field, bool adding) {
     const HaloPlan *plan = &halo->plan;
     halo->sent = 0;
+    if (halo->shared.start && plan->bytes > 0) {
+        halo->outbox = halo->shared.own + (halo->outbox == halo->shared.own ? plan->bytes : 0);
+    }
     for (int number = 0; plan->bytes > 0 && number < plan->part_count; number++) {
         const HaloPart *part = &plan->parts[number];
         run_moves(adding ? backwards(part->unpack, false) : part->pack, halo->outgoing, field);
@@ -146,9 +201,8 @@ static void receive_part(Halo *halo, int number) {
         }
     }
     requests_wait(receives);
-    const HaloPart *part = &plan->parts[number];
     if (halo->staged) {
-        device_copy(halo->incoming + part->start, halo->inbox + part->start, part->bytes, 1);
+        upload(halo, &plan->parts[number]);
     }
 }
 

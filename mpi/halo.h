@@ -13,6 +13,7 @@ typedef struct {
     int item_bytes; // 1 or 8
 } HaloShape;
 
+// Creating and destroying are collective.
 Halo *halo_create(const Grid *grid, const Decomposition *decomposition, HaloShape shape);
 void halo_destroy(Halo *halo);
 int64_t halo_memory_needed(const Grid *grid, const Decomposition *decomposition, HaloShape shape);

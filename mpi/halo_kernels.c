@@ -2,7 +2,20 @@
 
 #include "core/kernel.h"
 
-KERNEL_FUNCTION void move_cell(const Moves *all, int64_t item) {
+KERNEL_FUNCTION void move_one(const Moves *all, int64_t to, int64_t from) {
+    if (all->adding) {
+        const int64_t amount = ((const int64_t *)all->from)[from];
+        if (amount != 0) {
+            atomic_add(&((int64_t *)all->to)[to], amount);
+        }
+    } else if (all->item_bytes == 1) {
+        ((uint8_t *)all->to)[to] = ((const uint8_t *)all->from)[from];
+    } else {
+        ((double *)all->to)[to] = ((const double *)all->from)[from];
+    }
+}
+
+KERNEL_FUNCTION void move_run(const Moves *all, int64_t item) {
     int low = 0;
     for (int step = 16; step > 0; step /= 2) {
         low += low + step < all->count && all->moves[low + step].first <= item ? step : 0;
@@ -17,18 +30,11 @@ KERNEL_FUNCTION void move_cell(const Moves *all, int64_t item) {
     int64_t from = move->from.start + i + j * move->from.row + k * move->from.plane;
     int64_t to = move->to.start + i + j * move->to.row + k * move->to.plane;
     for (int component = 0; component < all->components; component++) {
-        if (all->adding) {
-            const int64_t amount = ((const int64_t *)all->from)[from];
-            if (amount != 0) {
-                atomic_add(&((int64_t *)all->to)[to], amount);
-            }
-        } else if (all->item_bytes == 1) {
-            ((uint8_t *)all->to)[to] = ((const uint8_t *)all->from)[from];
-        } else {
-            ((double *)all->to)[to] = ((const double *)all->from)[from];
+        for (int cell = 0; cell < move->run; cell++) {
+            move_one(all, to + cell, from + cell);
         }
         from += move->from.component;
         to += move->to.component;
     }
 }
-ITEM_KERNEL(halo_move, Moves, move_cell)
+ITEM_KERNEL(halo_move, Moves, move_run)

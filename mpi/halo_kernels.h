@@ -5,7 +5,7 @@
 
 enum { MOST_NEIGHBOURS = 26 };
 
-// Where a box lies in an array, in items.
+// Where a box lies in an array, in its elements.
 typedef struct {
     int64_t start;
     int64_t row;
@@ -14,8 +14,9 @@ typedef struct {
 } Patch;
 
 typedef struct {
-    int64_t first; // the cells in the moves before this one
-    int extent[2];
+    int64_t first; // the items in the moves before this one
+    int run;       // the cells of an item: one on a GPU, and a whole row on the CPU
+    int extent[2]; // in items
     Patch from;
     Patch to;
 } Move;
@@ -27,9 +28,8 @@ typedef struct {
     int item_bytes;
     bool adding; // int64_t items, to boxes that may overlap
     int count;
-    int64_t cells;
+    int64_t items;
     Move moves[MOST_NEIGHBOURS];
 } Moves;
 
-// An item is a cell.
 void halo_move(int64_t count, const Moves *args);

@@ -7,19 +7,27 @@
 #include "core/error.h"
 #include "core/memory.h"
 #include "core/switches.h"
+#include "mpi/ranks.h"
 
 #include <stdlib.h>
 
 enum { NO_DIRECTION = 13, NOBODY = -1 };
 
 // A part costs a dozen calls to the GPU, and a slab three spare planes of the gas's sweep.
-enum { MOST_SLABS = 16, MOST_STRIPS = 8, PART_BYTES = 1 << 21, CHECKING_PART_BYTES = 1 << 11 };
+enum { MOST_SLABS = 10, MOST_STRIPS = 8, PART_BYTES = 3 << 20, CHECKING_PART_BYTES = 1 << 11 };
+// A face in node memory takes an upload of its own, which costs as much as copying 20 kB.
+enum { SHARING_BYTES = 1 << 17 };
 _Static_assert(MOST_SLABS + MOST_STRIPS <= MOST_MARKERS, "a part takes a marker");
 
 // -1, 0 or 1.
 static int heading(int direction, int axis) {
     static const int place_value[3] = {1, 3, 9};
     return direction / place_value[axis] % 3 - 1;
+}
+
+static bool is_face(int direction) {
+    return abs(heading(direction, 0)) + abs(heading(direction, 1)) + abs(heading(direction, 2)) ==
+           1;
 }
 
 static int neighbour_of(const Grid *grid, const Decomposition *decomposition, Box brick,
@@ -58,9 +66,10 @@ static void add_move(Moves *moves, Box box, Patch from, Patch to) {
     if (box_volume(box) > UINT32_MAX) {
         fail_alone("a brick's face has more than 2^32 ghost cells");
     }
+    const int run = device_is_gpu() ? 1 : box_extent(box, 0);
     moves->moves[moves->count++] =
-        (Move){moves->cells, {box_extent(box, 0), box_extent(box, 1)}, from, to};
-    moves->cells += box_volume(box);
+        (Move){moves->items, run, {box_extent(box, 0) / run, box_extent(box, 1)}, from, to};
+    moves->items += box_volume(box) / run;
 }
 
 // For timing the exchange on one GPU.
@@ -80,6 +89,7 @@ static void count_parts(HaloPlan *plan, const Grid *grid, const Decomposition *d
         }
     }
     const int64_t part_bytes = device_checking() ? CHECKING_PART_BYTES : PART_BYTES;
+    plan->worth_sharing = bytes[0] + bytes[1] + bytes[2] > SHARING_BYTES || device_checking();
     plan->part_count = 1;
     // MPI moves a long message only while its sender is in MPI. A CPU that left to sweep a slab
     // would keep its neighbours waiting.
@@ -142,7 +152,8 @@ static void add_link(HaloPlan *plan, int number, Layout layout, int rank, int di
         const Patch packed = patch_in(box_layout(own), own, plan->bytes / part->pack.item_bytes);
         add_move(&part->pack, own, patch_in(layout, own, 0), packed);
         add_move(&part->unpack, ghosts, packed, patch_in(layout, ghosts, 0));
-        part->links[part->link_count++] = (HaloLink){rank, direction, plan->bytes, bytes};
+        part->links[part->link_count++] =
+            (HaloLink){rank, direction, plan->bytes, bytes, is_face(direction)};
         part->bytes += bytes;
         plan->bytes += bytes;
     }
@@ -156,8 +167,10 @@ HaloPlan halo_plan(const Grid *grid, const Decomposition *decomposition, Box bri
     int ranks[DIRECTIONS];
     for (int direction = 0; direction < DIRECTIONS; direction++) {
         ranks[direction] = neighbour_of(grid, decomposition, brick, direction);
-        if (ranks[direction] == decomposition_owner(decomposition, brick.lower) &&
-            !sends_to_self()) {
+        const bool own = ranks[direction] == decomposition_owner(decomposition, brick.lower);
+        if (own && sends_to_self()) {
+            ranks[direction] = ranks_self(); // a grid that every rank holds whole calls it rank 0
+        } else if (own) {
             const Box ghosts = rim(brick, direction, shape.width);
             const Box source = rim(brick, DIRECTIONS - 1 - direction, -shape.width);
             add_move(&plan.local, ghosts, patch_in(layout, source, 0), patch_in(layout, ghosts, 0));
@@ -168,8 +181,9 @@ HaloPlan halo_plan(const Grid *grid, const Decomposition *decomposition, Box bri
     plan.parts = host_allocate(plan.part_count, sizeof *plan.parts);
     for (int part = 0; part < plan.part_count; part++) {
         plan.parts[part] = (HaloPart){none, none, .start = plan.bytes};
-        for (int direction = 0; direction < DIRECTIONS; direction++) {
-            if (ranks[direction] != NOBODY) {
+        for (int turn = 0; turn < 2 * DIRECTIONS; turn++) {
+            const int direction = turn % DIRECTIONS;
+            if (ranks[direction] != NOBODY && is_face(direction) == (turn < DIRECTIONS)) {
                 add_link(&plan, part, layout, ranks[direction], direction);
             }
         }

@@ -13,12 +13,16 @@ typedef struct {
     int direction;
     int64_t start; // bytes
     int64_t bytes;
+    bool is_face;
+    bool shared;     // it stays in node memory, and the message says where
+    int64_t sent_at; // bytes into node memory
+    int64_t received_at;
 } HaloLink;
 
 typedef struct {
     Moves pack;
     Moves unpack;
-    HaloLink links[MOST_NEIGHBOURS];
+    HaloLink links[MOST_NEIGHBOURS]; // faces first
     int link_count;
     int64_t start; // bytes
     int64_t bytes;
@@ -35,6 +39,7 @@ typedef struct {
     int part_count;
     int slabs;
     int64_t bytes;
+    bool worth_sharing; // the same on every rank
 } HaloPlan;
 
 HaloPlan halo_plan(const Grid *grid, const Decomposition *decomposition, Box brick,

@@ -15,6 +15,9 @@ static inline int message_piece(int64_t bytes, int64_t done) {
     return (int)lesser_integer(bytes - done, MESSAGE_BYTES);
 }
 
+// The ranks of this node.
+MPI_Comm node_communicator(void);
+
 // Requests under way. Start it as {0}, and free() its `requests`.
 typedef struct {
     MPI_Request *requests;

@@ -12,6 +12,7 @@ static struct {
     int count;
     int self_on_node;
     int count_on_node;
+    MPI_Comm node;
 } ranks = {0, 1, 0, 1};
 
 // Installed on the communicator, so that no status can go unchecked.
@@ -39,11 +40,13 @@ void ranks_start(int *argc, char ***argv) {
     MPI_Comm_size(MPI_COMM_WORLD, &ranks.count);
     error_set_ranks(ranks.self, ranks_stop, abort_all);
 
-    MPI_Comm node;
-    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
-    MPI_Comm_rank(node, &ranks.self_on_node);
-    MPI_Comm_size(node, &ranks.count_on_node);
-    MPI_Comm_free(&node);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &ranks.node);
+    MPI_Comm_rank(ranks.node, &ranks.self_on_node);
+    MPI_Comm_size(ranks.node, &ranks.count_on_node);
+}
+
+MPI_Comm node_communicator(void) {
+    return ranks.node;
 }
 
 // The barrier keeps a rank from exiting, and mpirun from killing the rest, while one still writes.

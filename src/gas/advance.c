@@ -17,6 +17,12 @@ static void fill_boundaries(void *self, int lowest, int end) {
         *box = copying_ghosts(&step->grid, face, step->ghosts);
         box->lower[2] = (int)greater_integer(box->lower[2], lowest);
         box->upper[2] = (int)greater_integer(lesser_integer(box->upper[2], end), box->lower[2]);
+        ghosts.run[face] = 1;
+        if (!device_is_gpu() &&
+            box_extent(*box, 0) > 0) { // finding a cell costs more than filling it
+            ghosts.run[face] = box_extent(*box, 0);
+            box->upper[0] = box->lower[0] + 1;
+        }
         count += box_volume(*box);
     }
     gas_fill_boundaries(count, &ghosts);

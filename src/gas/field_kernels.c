@@ -86,7 +86,9 @@ KERNEL_FUNCTION void fill_numbered_ghost(const GasGhosts *ghosts, int64_t item) 
     }
     int cell[3];
     box_cell(*box, item, cell);
-    fill_ghost(&ghosts->gas, cell);
+    for (int step = 0; step < ghosts->run[box - ghosts->beyond]; step++, cell[0]++) {
+        fill_ghost(&ghosts->gas, cell);
+    }
 }
 ITEM_KERNEL(gas_fill_boundaries, GasGhosts, fill_numbered_ghost)
 

@@ -41,6 +41,7 @@ typedef struct {
 typedef struct {
     GasOnGrid gas;
     Box beyond[6]; // ghost cells beyond reflecting and outflow faces; they may overlap
+    int run[6];    // the cells along x that each of a box's own stands for
 } GasGhosts;
 
 // An item is a cell of the boxes, taken one after another.

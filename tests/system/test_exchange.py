@@ -33,6 +33,16 @@ def test_slabs_change_no_bit(starsilt, case, backend):
     assert_same_bits(alone, split)
 
 
+@pytest.mark.parametrize("checking", [False, True])
+def test_messages_give_the_bits_of_node_memory(starsilt, checking):
+    """Without it, ranks exchange as they would between nodes."""
+    arguments = [ROUGH, "domain.cells=[24,24,24]", "time.steps=3", "domain.boundary=periodic"]
+    options = {"backend": "device", "ranks": 3, "checking": checking}
+    shared = starsilt(*arguments, **options, environment=TO_SELF)
+    sent = starsilt(*arguments, **options, environment={"STARSILT_NO_NODE_MEMORY": "1"})
+    assert_same_bits(shared, sent)
+
+
 def test_every_ghost_cell_is_sent_once(starsilt):
     side = 24
     for checking in False, True:

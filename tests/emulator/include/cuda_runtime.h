@@ -128,7 +128,12 @@ enum cudaMemcpyKind {
     cudaMemcpyDeviceToDevice,
     cudaMemcpyDefault
 };
-enum { cudaStreamNonBlocking, cudaEventDisableTiming, cudaFuncAttributeMaxDynamicSharedMemorySize };
+enum {
+    cudaHostRegisterDefault,
+    cudaStreamNonBlocking,
+    cudaEventDisableTiming,
+    cudaFuncAttributeMaxDynamicSharedMemorySize
+};
 using cudaStream_t = void *;
 using cudaEvent_t = void *;
 struct cudaFuncAttributes {};
@@ -186,6 +191,8 @@ inline cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cud
     }
 // clang-format off
 EMULATED_AS_NOTHING(cudaSetDevice)
+EMULATED_AS_NOTHING(cudaHostRegister)
+EMULATED_AS_NOTHING(cudaHostUnregister)
 EMULATED_AS_NOTHING(cudaDeviceGetStreamPriorityRange)
 EMULATED_AS_NOTHING(cudaStreamCreateWithPriority)
 EMULATED_AS_NOTHING(cudaStreamSynchronize)

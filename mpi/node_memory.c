@@ -1,0 +1,59 @@
+#include "mpi/node_memory.h"
+
+#include "core/device.h"
+#include "core/host_ledger.h"
+#include "mpi/message.h"
+
+#include <sys/statvfs.h>
+
+// Half is left to MPI's own use. One rank decides, since the free space changes.
+static bool fits(int64_t total) {
+    struct statvfs space;
+    int enough = statvfs("/dev/shm", &space) == 0 &&
+                 (uint64_t)total < (uint64_t)space.f_bavail * space.f_frsize / 2;
+    MPI_Bcast(&enough, 1, MPI_INT, 0, node_communicator());
+    return enough;
+}
+
+NodeMemory node_memory_create(int64_t bytes) {
+    NodeMemory memory = {MPI_WIN_NULL};
+    int64_t total;
+    MPI_Allreduce(&bytes, &total, 1, MPI_INT64_T, MPI_SUM, node_communicator());
+    if (total == 0 || !fits(total)) {
+        return memory;
+    }
+    MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, node_communicator(), &memory.own,
+                            &memory.window);
+    MPI_Aint size;
+    int unit;
+    MPI_Win_shared_query(memory.window, MPI_PROC_NULL, &size, &unit, &memory.start);
+    // A page lies beside the processor that touches it first.
+    if (bytes > 0) {
+        memset(memory.own, 0, (size_t)bytes);
+        host_ledger_enter(memory.own, (size_t)bytes);
+    }
+    MPI_Barrier(node_communicator());
+    device->pin(memory.start, (size_t)total);
+    return memory;
+}
+
+void node_memory_release(NodeMemory *memory) {
+    if (memory->start) {
+        device->wait();
+        device->unpin(memory->start);
+        host_ledger_remove(memory->own);
+        MPI_Win_free(&memory->window);
+    }
+}
+
+bool node_memory_reaches(const NodeMemory *memory, int rank) {
+    MPI_Group world;
+    MPI_Group node;
+    int on_node;
+    MPI_Comm_group(MPI_COMM_WORLD, &world);
+    MPI_Comm_group(node_communicator(), &node);
+    MPI_Group_translate_ranks(world, 1, &rank, node, &on_node);
+    MPI_Group_free(&world);
+    MPI_Group_free(&node);
+    return memory->start && on_node != MPI_UNDEFINED;
+}
