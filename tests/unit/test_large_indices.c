@@ -65,6 +65,7 @@ static void assert_carries_the_ramp(const Grid *grid, void (*sweep)(const GasSte
         .dt = 0.2,
         .courant = {0.2, 0.2, 0.2},
         .tallies = exact_sums_create(GAS_TALLIES),
+        .marks = (uint8_t *)untouched(layout.size / 8 + 1),
         .ghosts = GHOSTS,
     };
     for (int face = 0; face < 6; face++) {

@@ -55,11 +55,14 @@ def exchange(bench: Bench, side: int) -> Iterator[Figure]:
     if sent.rows != local.rows:
         raise RunFailed("sending the halos changed the history")
     ratio = sent.step_ms / local.step_ms
+    apart = {"STARSILT_SEND_TO_SELF": "1", "STARSILT_NO_NODE_MEMORY": "1"}
+    as_messages = bench.run(GAS, cube(side), environment=apart).step_ms
     text = (
         f"{sent.step_ms:.3f} ms a step with {halo_bytes / 1e6:.3g} MB of halos sent, "
-        f"{local.step_ms:.3f} ms with them copied: {ratio:.3f} times; the histories are equal"
+        f"{local.step_ms:.3f} ms with them copied: {ratio:.3f} times; the histories are equal. "
+        f"With no node memory, {as_messages:.3f} ms"
     )
-    more = {"local_ms": local.step_ms, "ratio": ratio}
+    more = {"local_ms": local.step_ms, "ratio": ratio, "no_node_memory_ms": as_messages}
     yield Figure(f"{side}^3", sent.step_ms, text, sent, budget_errors(sent), more)
 
 
