@@ -44,6 +44,9 @@ add_library(sanitized STATIC ${sanitized_sources})
 target_link_libraries(sanitized PUBLIC $<TARGET_PROPERTY:host,INTERFACE_LINK_LIBRARIES>)
 target_compile_options(sanitized PUBLIC -Og -g1 ${sanitizers})
 target_link_options(sanitized PUBLIC ${sanitizers})
+# The sums over pairs are most of these tests' time, and -Og keeps their every variable in memory.
+set_source_files_properties(../src/tree/direct_kernels.c ../src/tree/walk.c
+  PROPERTIES COMPILE_OPTIONS -O2)
 add_executable(starsilt-unit-sanitized ${unit_sources})
 target_link_libraries(starsilt-unit-sanitized PRIVATE sanitized PkgConfig::CHECK)
 set_target_properties(sanitized starsilt-unit-sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
