@@ -6,11 +6,6 @@
 #include "particles/view.h"
 
 typedef struct {
-    int64_t events;
-    int64_t straddling;
-} EventCounts;
-
-typedef struct {
     EventRules rules;
     Rate rate;
     Grid grid;

@@ -35,6 +35,11 @@ typedef struct {
     bool resolved;
 } Event;
 
+typedef struct {
+    int64_t events;
+    int64_t straddling;
+} EventCounts;
+
 // Cumulative, in the order of the history's columns.
 enum {
     COUNT_SUPERNOVAE,
@@ -123,7 +128,7 @@ KERNEL_FUNCTION void wrap_cell(const Grid *grid, int cell[3]) {
 }
 
 // A cell's place in a table of 2^bits cells a side, around which the grid is wound. Far cells that
-// share a place make events wait for each other needlessly, but never change their order.
+// share a place cost needless work, but never change the order of events.
 KERNEL_FUNCTION int64_t folded_place(const int cell[3], int bits) {
     const int64_t mask = (1 << bits) - 1;
     return (cell[0] & mask) | (cell[1] & mask) << bits | (cell[2] & mask) << 2 * bits;

@@ -70,7 +70,7 @@ struct Feedback {
     ExactSum *tallies;
 };
 
-static Event *draw_events(Feedback *feedback, EventCounts *counts) {
+static EventList draw_events(Feedback *feedback) {
     const World *world = feedback->world;
     const ParticleSet *stars = feedback->stars;
     const Drawing drawing = {
@@ -89,16 +89,13 @@ static Event *draw_events(Feedback *feedback, EventCounts *counts) {
         .events = device_reserve(&feedback->events, particle_set_count(stars), sizeof(Event)),
         .counts = feedback->counts,
     };
-    device_fill(drawing.counts, 0, 1, sizeof *counts);
     events_draw(drawing.view.slots, &drawing);
-    device_download(counts, drawing.counts, 1, sizeof *counts);
     feedback->last_start = drawing.start;
-    return drawing.events;
+    return (EventList){drawing.events, particle_set_count(stars), drawing.counts};
 }
 
 static void explode(Feedback *feedback) {
-    EventCounts counts;
-    Event *events = draw_events(feedback, &counts);
+    EventList list = draw_events(feedback);
     Blast blast = {.rules = feedback->rules,
                    .grid = feedback->world->grid,
                    .gas = gas_field(feedback->gas),
@@ -106,12 +103,18 @@ static void explode(Feedback *feedback) {
                    .tallies = feedback->tallies,
                    .species_tallies = gas_species(feedback->gas).tallies};
     memcpy(blast.yields, feedback->yields, sizeof blast.yields);
-    if (ranks_any(counts.straddling > 0)) {
-        events_fire_shared(&feedback->workspace, &blast, events, counts.events);
+    const bool may_straddle = ranks_count() > 1 && feedback->rules.edge == EDGE_EXACT;
+    if (may_straddle || feedback->log || list.most > MOST_EVENTS_UNCOUNTED) {
+        EventCounts counts;
+        device_download(&counts, list.counts, 1, sizeof counts);
+        list.most = counts.events;
+        if (may_straddle && ranks_any(counts.straddling > 0)) {
+            events_fire_shared(&feedback->workspace, &blast, list.events, list.most);
+        }
     }
-    events_fire(&feedback->workspace, &blast, events, counts.events);
+    events_fire(&feedback->workspace, &blast, list);
     if (feedback->log) {
-        event_log_write(feedback->log, &feedback->world->clock, events, counts.events);
+        event_log_write(feedback->log, &feedback->world->clock, list.events, list.most);
     }
 }
 
@@ -254,7 +257,7 @@ static int64_t feedback_memory_needed(const void *self) {
 
 static void feedback_start(void *self) {
     Feedback *feedback = self;
-    feedback->counts = device_allocate(1, sizeof *feedback->counts);
+    feedback->counts = device_allocate_zeroed(1, sizeof *feedback->counts);
     feedback->tallies = exact_sums_create(FEEDBACK_TALLIES);
     feedback->log = feedback->logged ? event_log_open(feedback->world) : NULL;
     if (feedback->winds) {

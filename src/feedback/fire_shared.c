@@ -3,8 +3,8 @@
 // them first, on equal copies of their cells, and each keeps its own cells. However long the chains
 // of overlaps, that takes one round of messages.
 #include "core/memory.h"
+#include "feedback/copy_kernels.h"
 #include "feedback/fire.h"
-#include "feedback/fire_kernels.h"
 #include "mpi/ranks.h"
 
 #include <stdlib.h>
@@ -129,7 +129,7 @@ void events_fire_shared(FireWorkspace *workspace, const Blast *blast, Event *eve
     CellCopy copy = copy_cells(workspace, blast, cells);
     Event *firing = device_reserve(&workspace->shared_events, shared.count, sizeof *firing);
     device_upload(firing, shared.data, shared.count, sizeof *firing);
-    events_fire(workspace, &copy.copy, firing, shared.count);
+    events_fire(workspace, &copy.copy, (EventList){firing, shared.count});
     copy.back = true;
     events_copy_cells(cells.count, &copy);
 

@@ -16,10 +16,6 @@ typedef struct {
 // The cells within one of the event's own, with x varying fastest. Only `sphere` reaches further.
 enum { NEAR_CELLS = 27 };
 
-typedef struct {
-    Share cells[NEAR_CELLS];
-} NearStencil;
-
 // In cells: a stencil lies in the cells that come closer to the event than this on every axis.
 KERNEL_FUNCTION double stencil_reach(StencilKind kind) {
     return kind == STENCIL_CIC ? 0.5 : kind == STENCIL_SPHERE ? 2.5 : 1;
@@ -63,7 +59,7 @@ KERNEL_FUNCTION Share cic_share(const double fraction[3], const int offset[3]) {
 }
 
 // Counts the cell's 4^3 sample points that lie within one cell of the event.
-KERNEL_SUBROUTINE Share sphere27_share(const double fraction[3], const int offset[3]) {
+KERNEL_FUNCTION Share sphere27_share(const double fraction[3], const int offset[3]) {
     Share share = {false, 0, {0, 0, 0}};
     for (int sample = 0; sample < 64; sample++) {
         double point[3];
@@ -103,42 +99,4 @@ KERNEL_FUNCTION Share box27_share(const double fraction[3], const int offset[3])
                     overlap[0] * overlap[1] * outward[2]}};
     share.weight = length_of(share.push);
     return share;
-}
-
-// For every kind but `sphere`.
-KERNEL_SUBROUTINE void near_stencil(StencilKind kind, const double fraction[3],
-                                    NearStencil *stencil) {
-    Share total = {false, 0, {0, 0, 0}};
-    for (int cell = 0; cell < NEAR_CELLS; cell++) {
-        int offset[3];
-        near_offset(cell, offset);
-        const Share share = kind == STENCIL_CIC     ? cic_share(fraction, offset)
-                            : kind == STENCIL_BOX27 ? box27_share(fraction, offset)
-                                                    : sphere27_share(fraction, offset);
-        stencil->cells[cell] = share;
-        total.weight += share.weight;
-        UNROLL
-        for (int axis = 0; axis < 3; axis++) {
-            total.push[axis] += share.push[axis];
-        }
-    }
-    // Sample points are lopsided about an event off their grid, so the net push is taken out.
-    const double per_weight = reciprocal(total.weight);
-    double lengths = 0;
-    for (int cell = 0; cell < NEAR_CELLS; cell++) {
-        Share *share = &stencil->cells[cell];
-        share->weight *= per_weight;
-        UNROLL
-        for (int axis = 0; axis < 3; axis++) {
-            share->push[axis] -= share->weight * total.push[axis];
-        }
-        lengths += kind == STENCIL_SPHERE27 ? length_of(share->push) : 0;
-    }
-    const double per_length = kind == STENCIL_SPHERE27 ? reciprocal(lengths) : per_weight;
-    for (int cell = 0; cell < NEAR_CELLS; cell++) {
-        UNROLL
-        for (int axis = 0; axis < 3; axis++) {
-            stencil->cells[cell].push[axis] *= per_length;
-        }
-    }
 }

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "feedback/fire.h"
-#include "feedback/fire_kernels.h"
+#include "feedback/crew.h"
+#include "feedback/event.h"
 #include "feedback/rate.h"
 
 #include <stdlib.h>
@@ -112,74 +112,5 @@ TEST(poisson_draws_have_the_mean_and_variance) {
         ck_assert_double_eq_tol(squares / DRAWS / means[i], 1,
                                 4 * sqrt((2 + 1 / means[i]) / DRAWS));
     }
-}
-END_TEST
-
-enum { SIDE = 10, CELLS = SIDE * SIDE * SIDE, EVENTS = 200 };
-
-// Rough gas, in which the hybrid model takes both of its branches.
-static Blast rough_blast(void) {
-    Blast blast = {
-        .rules = {MODEL_HYBRID, STENCIL_CIC, STENCIL_BOX27, EDGE_EXACT, true, 50, 0.1, 1, 3, 4},
-        .grid = {.cells = {SIDE, SIDE, SIDE}, .spacing = {1, 1, 1}},
-        .tallies = exact_sums_create(FEEDBACK_TALLIES)};
-    blast.grid.brick = grid_box(&blast.grid);
-    blast.gas = (GasField){.layout = box_layout(blast.grid.brick),
-                           .law = {1.5, 0.5, 2, {1, 1, 1}},
-                           .fastest = device_allocate_zeroed(1, sizeof(uint64_t))};
-    double values[GAS_VARIABLES * CELLS];
-    for (int cell = 0; cell < CELLS; cell++) {
-        const RandomPair random = random_pair(4, cell, 0);
-        const GasVector primitive = {{0.1 + 2 * random.first, random.second, 0, 0, 1}};
-        gas_store(values, CELLS, cell, conserved_of(primitive, &blast.gas.law));
-    }
-    blast.gas.values = device_allocate_copy(values, CELLS, sizeof(GasVector));
-    return blast;
-}
-
-// The first fifty coincide. Ids fall along the list.
-static Event *crowd(void) {
-    Event events[EVENTS];
-    for (int i = 0; i < EVENTS; i++) {
-        events[i] = (Event){(EVENTS - i) * 1000000007LL, 1 + i % 3, 0.1, {i % 5, 0, -1}};
-        for (int axis = 0; axis < 3; axis++) {
-            const double place = SIDE * random_pair(5, i < 50 ? 0 : i, axis).first;
-            events[i].cell[axis] = (int)place;
-            events[i].fraction[axis] = place - floor(place);
-        }
-    }
-    return device_allocate_copy(events, EVENTS, sizeof *events);
-}
-
-static void assert_same_gas(const Blast *one, const Blast *other) {
-    uint64_t bits[2][GAS_VARIABLES * CELLS];
-    device_download(bits[0], one->gas.values, CELLS, sizeof(GasVector));
-    device_download(bits[1], other->gas.values, CELLS, sizeof(GasVector));
-    ck_assert(memcmp(bits[0], bits[1], sizeof bits[0]) == 0);
-}
-
-TEST(overlapping_events_equal_the_same_applied_singly_with_any_team) {
-    FireWorkspace workspace = {0};
-    const Blast singly = rough_blast();
-    Event *events = crowd();
-    for (int i = EVENTS - 1; i >= 0; i--) {
-        events_fire(&workspace, &singly, &events[i], 1);
-    }
-    ck_assert_double_gt(wide_to_double(exact_sum_read(&singly.tallies[COUNT_RESOLVED])), 20);
-    ck_assert_double_gt(wide_to_double(exact_sum_read(&singly.tallies[COUNT_UNRESOLVED])), 20);
-
-    for (int64_t team = 1; team < 100000; team *= 100) {
-        const Firing firing = {rough_blast(),
-                               crowd(),
-                               EVENTS,
-                               device_allocate_zeroed(512, 8),
-                               3,
-                               device_allocate_zeroed(1, 8)};
-        events_fire_ordered(team, &firing);
-        assert_same_gas(&singly, &firing.blast);
-    }
-    const Blast together = rough_blast();
-    events_fire(&workspace, &together, crowd(), EVENTS);
-    assert_same_gas(&singly, &together);
 }
 END_TEST

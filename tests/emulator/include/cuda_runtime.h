@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <sched.h>
 
 #define __global__
 #define __device__
@@ -79,6 +80,16 @@ inline void __syncthreads() {
 }
 inline void __syncwarp(unsigned mask = ~0U) {
     emulator::warp_exchange(mask, 0);
+}
+inline int atomicExch(int *word, int value) {
+    return __atomic_exchange_n(word, value, __ATOMIC_RELAXED);
+}
+inline void __threadfence() {
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+// Only other blocks of a cooperative launch run meanwhile.
+inline void __nanosleep(unsigned) {
+    sched_yield();
 }
 template <typename T> T __shfl_sync(unsigned mask, T value, int lane) {
     return emulator::read_lane(mask, value, static_cast<unsigned>(lane) % 32);
