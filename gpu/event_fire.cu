@@ -11,10 +11,7 @@ extern "C" {
 
 namespace {
 
-enum { THREADS = 128, WARPS = THREADS / WARP };
-#ifndef BLOCKS_AT_ONCE
-#define BLOCKS_AT_ONCE 5
-#endif
+enum { THREADS = 128, WARPS = THREADS / WARP, BLOCKS_AT_ONCE = 5 };
 
 struct __align__(16) QueueCounts {
     int32_t expected;
@@ -85,7 +82,8 @@ CREW_FUNCTION int32_t next_in_queue(const Firing &firing) {
     return __shfl_sync(WHOLE_WARP, index, 0);
 }
 
-// The fences pass the cells that this warp and all before it wrote on to the warp that takes an heir.
+// The fences pass the cells that this warp and all before it wrote on to the warp that takes an
+// heir.
 CREW_FUNCTION void hand_over(const Firing &firing, int32_t heir) {
     if (!__any_sync(WHOLE_WARP, heir != NO_EVENT)) {
         return;
@@ -144,14 +142,15 @@ void events_fire_gpu(FireWorkspace *workspace, const Blast *blast, EventList lis
         fail_alone("%ld supernova events in one step are too many for one rank", list.most);
     }
     Firing firing = {*blast, list, event_order_plots(blast->rules, blast->grid)};
-    firing.queued = static_cast<QueueCounts *>(device_reserve(&workspace->turns, 1 + list.most, ORDER_BYTES_AN_EVENT));
+    firing.queued = static_cast<QueueCounts *>(
+        device_reserve(&workspace->turns, 1 + list.most, ORDER_BYTES_AN_EVENT));
     firing.order.claims = reinterpret_cast<Claim *>(firing.queued + 1);
     firing.order.heirs = reinterpret_cast<int32_t *>(firing.order.claims + list.most);
     firing.queue = firing.order.heirs + list.most * NEAR_CELLS;
 
     const int64_t had = workspace->bins.bytes;
-    firing.order.bins =
-        static_cast<int32_t *>(device_reserve(&workspace->bins, 1LL << 3 * bin_bits(list.most), sizeof(int32_t)));
+    firing.order.bins = static_cast<int32_t *>(
+        device_reserve(&workspace->bins, 1LL << 3 * bin_bits(list.most), sizeof(int32_t)));
     if (workspace->bins.bytes > had) {
         device_fill(firing.order.bins, 0xff, workspace->bins.bytes, 1);
     }

@@ -1,5 +1,6 @@
-// A crew fires one event. On a GPU it is a warp, with one of the NEAR_CELLS in each lane's registers;
-// on the CPU it is one thread, which holds them all. Members must reach each crew_sum() together.
+// A crew fires one event. On a GPU it is a warp, with one of the NEAR_CELLS in each lane's
+// registers; on the CPU it is one thread, which holds them all. Members must reach each crew_sum()
+// together.
 #pragma once
 
 #include "feedback/stencil.h"

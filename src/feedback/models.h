@@ -31,7 +31,7 @@ CREW_FUNCTION void heat_sphere(const Blast *blast, const Event *event, Aftermath
 }
 
 CREW_FUNCTION void thermal_blast(const Blast *blast, const Event *event, NearStencil *stencil,
-                                   Aftermath *after) {
+                                 Aftermath *after) {
     if (blast->rules.thermal_stencil == STENCIL_SPHERE) {
         heat_sphere(blast, event, after);
         return;
@@ -56,7 +56,7 @@ typedef struct {
 } Surroundings;
 
 CREW_FUNCTION void survey(const Blast *blast, const Event *event, const NearStencil *stencil,
-                            Surroundings *gas) {
+                          Surroundings *gas) {
     GasVector sum = {{0, 0, 0, 0, 0}};
     gas->count = 0;
     for (int held = 0; held < CELLS_HELD; held++) {
@@ -139,8 +139,8 @@ KERNEL_FUNCTION PushCost push_cost(GasVector mean, GasVector ejecta, const Share
 
 // Gives the radial momentum that is wanted, or as much of it as the energy pays for. Returns it.
 CREW_FUNCTION double momentum_blast(const Blast *blast, const Event *event,
-                                      const NearStencil *stencil, const Surroundings *gas,
-                                      double wanted, Aftermath *after) {
+                                    const NearStencil *stencil, const Surroundings *gas,
+                                    double wanted, Aftermath *after) {
     PushCost cost = {0, 0};
     for (int held = 0; held < CELLS_HELD; held++) {
         const Share *share = &stencil->cells[held];
@@ -226,15 +226,15 @@ CREW_FUNCTION void event_record(const Blast *blast, Event *event, Aftermath afte
     }
     const double volume = grid_cell_volume(&blast->grid);
     const double kinetic = 0.5 * event->ejecta_mass * dot_axes(event->velocity, event->velocity);
-    const double amounts[FEEDBACK_TALLIES] = {
-        event->supernovae,
-        after.resolved ? event->supernovae : 0,
-        after.resolved ? 0 : event->supernovae,
-        event->ejecta_mass - after.ignored_mass * volume,
-        event->supernovae * blast->rules.energy + kinetic - after.ignored_energy * volume,
-        after.momentum,
-        after.ignored_mass * volume,
-        after.ignored_energy * volume};
+    const double amounts[FEEDBACK_TALLIES] = {event->supernovae,
+                                              after.resolved ? event->supernovae : 0,
+                                              after.resolved ? 0 : event->supernovae,
+                                              event->ejecta_mass - after.ignored_mass * volume,
+                                              event->supernovae * blast->rules.energy + kinetic -
+                                                  after.ignored_energy * volume,
+                                              after.momentum,
+                                              after.ignored_mass * volume,
+                                              after.ignored_energy * volume};
     for (int tally = crew_member(); tally < FEEDBACK_TALLIES; tally += CREW_SIZE) {
         // Picked rather than indexed, so that the amounts stay in registers.
         double amount = 0;
