@@ -11,24 +11,46 @@ extern "C" {
 
 namespace {
 
-// Four blocks of this much shared memory fill a multiprocessor. A fuller box, and those of the
-// later tilings, whose grains do not lie together, work in global memory.
-enum { SHARED_GRAINS = 1024, THREADS_AT_ONCE = 512 };
+// A multiprocessor holds this many motions for four blocks, or places for five. A fuller box, and
+// those of the later tilings, whose grains do not lie together, work in global memory.
+enum { SHARED_GRAINS = 1024 };
 
 // The last two shifts hold a few dozen contacts a box, which is work for a warp.
 enum { FIRST_SPARSE_TILING = 2 };
 
 // With fewer grains than this there are too few boxes to fill the GPU, so each gets more threads.
-enum { MANY_GRAINS = 200000 };
+enum { MANY_GRAINS = 200000, THREADS_FOR_MANY = 128, THREADS_FOR_FEW = 256 };
+
+// Starts the 32 bytes at an address on their way to the L2 cache.
+__device__ __forceinline__ void prefetch([[maybe_unused]] const void *address) {
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
+#endif
+}
 
 template <bool WARM> struct VelocitySweep {
     using State = Motion;
+    static constexpr int THREADS_AT_ONCE = 512;
     struct Item {
         Pair pair;
         Contact contact;
     };
     static __device__ __forceinline__ Item read(const Work &work, int32_t index) {
         return {work.pairs[index], contact_read(&work, index)};
+    }
+    static __device__ __forceinline__ void announce(const Work &work, int32_t index) {
+        prefetch(&work.pairs[index]);
+        UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            prefetch(&work.arm[axis][index]);
+            prefetch(&work.impulse[axis][index]);
+        }
+        if (!WARM) {
+            prefetch(&work.target[index]);
+        }
+        if (!WARM && work.friction) {
+            prefetch(&work.friction[index]);
+        }
     }
     static __device__ __forceinline__ State *seated(const Work &work, int32_t seat) {
         return static_cast<State *>(__builtin_assume_aligned(&work.motions[seat], 16));
@@ -41,12 +63,17 @@ template <bool WARM> struct VelocitySweep {
 
 struct PositionSweep {
     using State = Place;
+    static constexpr int THREADS_AT_ONCE = 640;
     struct Item {
         Pair pair;
         double push;
     };
     static __device__ __forceinline__ Item read(const Work &work, int32_t index) {
         return {work.pairs[index], work.push[index]};
+    }
+    static __device__ __forceinline__ void announce(const Work &work, int32_t index) {
+        prefetch(&work.pairs[index]);
+        prefetch(&work.push[index]);
     }
     static __device__ __forceinline__ State *seated(const Work &work, int32_t seat) {
         return static_cast<State *>(__builtin_assume_aligned(&work.places[seat], 16));
@@ -69,7 +96,16 @@ __device__ __forceinline__ bool sweep_batch(const Work &work, Batch batch, Finde
     if (member < end) {
         ahead = Sweep::read(work, batch.first + member);
     }
+    int32_t announced = CREW;
     while (round < batch.count) {
+        // Many grains' contacts do not fit in the cache, so they are called up four rounds at a
+        // time.
+        if (CREW == THREADS_FOR_MANY && announced < round + 2 * CREW) {
+            if (announced + 4 * member < batch.count) {
+                Sweep::announce(work, batch.first + announced + 4 * member);
+            }
+            announced += 4 * CREW;
+        }
         const typename Sweep::Item item = ahead;
         const int32_t index = batch.first + round + member;
         const bool busy = round + member < end;
@@ -144,7 +180,7 @@ struct SweepArgs {
 };
 
 template <typename Sweep, int THREADS>
-__global__ void __launch_bounds__(THREADS, THREADS_AT_ONCE / THREADS)
+__global__ void __launch_bounds__(THREADS, Sweep::THREADS_AT_ONCE / THREADS)
     phase_kernel(const __grid_constant__ SweepArgs args) {
     sweep_tiling<Sweep, THREADS>(args.work, args.phase);
 }
@@ -162,7 +198,7 @@ __device__ __forceinline__ void sweep_whole(const Work &work, SweepKind kind, in
 // A block that runs ahead raises `unsettled` further only if it had reached this sweep's number,
 // so all blocks decide alike.
 template <typename Sweep, int THREADS>
-__global__ void __launch_bounds__(THREADS, THREADS_AT_ONCE / THREADS)
+__global__ void __launch_bounds__(THREADS, Sweep::THREADS_AT_ONCE / THREADS)
     fused_kernel(const __grid_constant__ SweepArgs args) {
     const Work &work = args.work;
     const SweepKind kind = args.phase.kind;
@@ -202,9 +238,9 @@ template <typename Sweep, int THREADS> struct OnePhase {
 template <template <typename, int> class Launch, typename Sweep>
 void run_sized(const SweepArgs &args) {
     if (args.work.grain_count < MANY_GRAINS) {
-        Launch<Sweep, 256>::run(args);
+        Launch<Sweep, THREADS_FOR_FEW>::run(args);
     } else {
-        Launch<Sweep, 128>::run(args);
+        Launch<Sweep, THREADS_FOR_MANY>::run(args);
     }
 }
 

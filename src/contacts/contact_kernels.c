@@ -106,12 +106,11 @@ KERNEL_FUNCTION Partner meet_wall(const Work *work, const Place *own, int64_t id
     return partner;
 }
 
-KERNEL_FUNCTION void prepare_impulse(const Work *work, int64_t contact) {
-    const Pair pair = work->pairs[contact];
+KERNEL_FUNCTION void prepare_impulse(const Work *work, int64_t contact, Pair pair, bool at_wall) {
     const Tag tag = work->tags[pair.a];
     const SeatedPlace own = work->places[pair.a];
-    const Partner partner = pair.b >= 0 ? meet_grain(work, &own.place, pair.b)
-                                        : meet_wall(work, &own.place, tag.id, ~pair.b);
+    const Partner partner = at_wall ? meet_wall(work, &own.place, tag.id, ~pair.b)
+                                    : meet_grain(work, &own.place, pair.b);
     double relative[3];
     double pull[3];
     UNROLL
@@ -124,11 +123,13 @@ KERNEL_FUNCTION void prepare_impulse(const Work *work, int64_t contact) {
                            sqrt(greater(dot_product(tag.pull, tag.pull),
                                         dot_product(partner.tag.pull, partner.tag.pull)));
     const Law law = work->laws[tag.material * work->material_count + partner.tag.material];
-    work->friction[contact] = law.friction;
+    if (work->friction) {
+        work->friction[contact] = law.friction;
+    }
     const double drawn = dot_product(pull, partner.normal);
     // Heat keeps a pair bouncing if its thermal speed is more than the pull adds in a step.
     const double inverse_masses =
-        own.place.inverse_mass + (pair.b >= 0 ? work->places[pair.b].place.inverse_mass : 0);
+        own.place.inverse_mass + (at_wall ? 0 : work->places[pair.b].place.inverse_mass);
     const bool thermal =
         law.restitution == 1 && work->kT * inverse_masses > 0.25 * resting * resting;
     work->target[contact] =
@@ -151,12 +152,28 @@ KERNEL_FUNCTION void prepare_impulse(const Work *work, int64_t contact) {
         if (work->last_load[axis]) {
             work->last_load[axis][contact] = force;
         }
-        if (pair.b < 0 && work->wall_velocity[axis]) {
+        if (at_wall && work->wall_velocity[axis]) {
             work->wall_velocity[axis][contact] = partner.velocity[axis];
         }
     }
 }
-ITEM_KERNEL(contacts_prepare_impulses, Work, prepare_impulse)
+
+KERNEL_FUNCTION void prepare_or_list(const Work *work, int64_t contact) {
+    const Pair pair = work->pairs[contact];
+    if (pair.b >= 0) {
+        prepare_impulse(work, contact, pair, false);
+    } else {
+        work->at_walls[atomic_add_32(&work->report->wall_contacts, 1)] = (int32_t)contact;
+    }
+}
+ITEM_KERNEL(contacts_prepare_impulses, Work, prepare_or_list)
+
+KERNEL_FUNCTION void prepare_wall_impulses(const Work *work, int64_t worker) {
+    for (int64_t i = worker; i < work->report->wall_contacts; i += wall_workers(work)) {
+        prepare_impulse(work, work->at_walls[i], work->pairs[work->at_walls[i]], true);
+    }
+}
+ITEM_KERNEL(walls_prepare_impulses, Work, prepare_wall_impulses)
 
 // A formula may be a sheet with grains on both sides, where its sign never tells of a passage. This
 // does, from the plane of a contact that is ready for the pushes.
@@ -173,10 +190,6 @@ KERNEL_FUNCTION void check_sheet(const Work *work, int64_t contact, const double
 // Pushes are far smaller than a wall's curvature, so its tangent plane stands in for it.
 KERNEL_FUNCTION void prepare_push(const Work *work, int64_t contact) {
     const Pair pair = work->pairs[contact];
-    work->push[contact] = 0;
-    if (pair.b >= 0) {
-        return;
-    }
     const Place own = work->places[pair.a].place;
     double outward[3];
     const double distance =
@@ -201,7 +214,13 @@ KERNEL_FUNCTION void prepare_push(const Work *work, int64_t contact) {
         check_sheet(work, contact, work->grains[work->tags[pair.a].origin].place.position);
     }
 }
-ITEM_KERNEL(contacts_prepare_pushes, Work, prepare_push)
+
+KERNEL_FUNCTION void prepare_wall_pushes(const Work *work, int64_t worker) {
+    for (int64_t i = worker; i < work->report->wall_contacts; i += wall_workers(work)) {
+        prepare_push(work, work->at_walls[i]);
+    }
+}
+ITEM_KERNEL(walls_prepare_pushes, Work, prepare_wall_pushes)
 
 KERNEL_FUNCTION int64_t cell_number_at(const Grid *grid, const double position[3]) {
     int cell[3];

@@ -6,11 +6,22 @@
 // An item is a load, which is entered in the table.
 void loads_index(int64_t count, const Work *args);
 
-// An item is a contact. In order: for the velocity sweeps, with the last step's load as the first
-// guess; for the position sweeps, after the drift; and into the loads for the next step. The last
-// two report grains that have crossed a formula wall.
+// An item is a contact. Readies it for the velocity sweeps, with the last step's load as the first
+// guess. One with a wall is only listed: walls need so many registers that they would slow the
+// rest.
 void contacts_prepare_impulses(int64_t count, const Work *args);
-void contacts_prepare_pushes(int64_t count, const Work *args);
+
+// Only the device knows how long that list is, so this many items share it.
+KERNEL_FUNCTION int32_t wall_workers(const Work *work) {
+    return work->wall_count > 0 ? (int32_t)lesser_integer(work->grain_count, 1 << 16) : 0;
+}
+
+// For the velocity sweeps; and for the position sweeps, after the drift.
+void walls_prepare_impulses(int64_t count, const Work *args);
+void walls_prepare_pushes(int64_t count, const Work *args);
+
+// An item is a contact, which goes into the loads for the next step. This and the last report
+// grains that have crossed a formula wall.
 void contacts_finish(int64_t count, const Work *args);
 
 typedef struct {

@@ -250,6 +250,9 @@ static void read_laws(Rules *rules) {
         rules->laws[a * count + b] = read_law(input_item(pairs, i), usual);
         rules->laws[b * count + a] = rules->laws[a * count + b];
     }
+    for (int i = 0; i < count * count; i++) {
+        rules->frictions_differ |= rules->laws[i].friction != rules->laws[0].friction;
+    }
     free(given);
 }
 

@@ -31,6 +31,7 @@ typedef struct {
     const char **materials;
     int material_count;
     Law *laws; // for each two materials
+    bool frictions_differ;
 
     // For velocities, and for positions.
     int sweeps[2];

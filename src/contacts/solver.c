@@ -56,7 +56,7 @@ void solver_destroy(Solver *solver) {
 }
 
 int64_t solver_memory_needed(int64_t grains) {
-    enum { PER_GRAIN = 560, PER_CONTACT = 170, CONTACTS_A_GRAIN = 6 };
+    enum { PER_GRAIN = 560, PER_CONTACT = 174, CONTACTS_A_GRAIN = 6 };
     return grains * (PER_GRAIN + CONTACTS_A_GRAIN * PER_CONTACT);
 }
 
@@ -141,6 +141,7 @@ static void arrays_by_contact(Solver *solver, Shelf *shelf) {
     const int64_t count = work->contact_count;
     work->pairs = shelf_take(shelf, count, sizeof *work->pairs);
     work->colour_end = shelf_take(shelf, count, sizeof *work->colour_end);
+    work->at_walls = shelf_take(shelf, work->wall_count > 0 ? count : 0, sizeof *work->at_walls);
     Shelf early = *shelf;
     pairs->found = shelf_take(&early, count, sizeof *pairs->found);
     pairs->keys = shelf_take(&early, count, sizeof *pairs->keys);
@@ -149,7 +150,7 @@ static void arrays_by_contact(Solver *solver, Shelf *shelf) {
     pairs->sorted_numbers = shelf_take(&early, count, sizeof *pairs->sorted_numbers);
     pairs->colours = shelf_take(&early, count, sizeof *pairs->colours);
     work->target = shelf_take(shelf, count, sizeof(double));
-    work->friction = shelf_take(shelf, count, sizeof(double));
+    work->push = shelf_take(shelf, count, sizeof(double));
     for (int axis = 0; axis < 3; axis++) {
         work->arm[axis] = shelf_take(shelf, count, sizeof(double));
         work->impulse[axis] = shelf_take(shelf, count, sizeof(double));
@@ -161,7 +162,7 @@ static void arrays_by_contact(Solver *solver, Shelf *shelf) {
         }
     }
     work->wall_level = work->target;
-    work->push = work->friction;
+    work->friction = solver->rules->frictions_differ ? work->push : NULL;
 }
 
 static void gather_grains(Solver *solver) {
@@ -336,6 +337,7 @@ double solver_step(Solver *solver, const Work *plan, int64_t sweeps[2]) {
     }
     order_contacts(solver);
     contacts_prepare_impulses(work->contact_count, work);
+    walls_prepare_impulses(wall_workers(work), work);
     if (!is_fused(solver)) {
         agree_tilings(solver);
     }
@@ -346,7 +348,8 @@ double solver_step(Solver *solver, const Work *plan, int64_t sweeps[2]) {
 
     grains_drift(work->grain_count, work);
     refresh_ghosts(solver, SWEEP_POSITION, 0); // walls are met in the first tiling
-    contacts_prepare_pushes(work->contact_count, work);
+    device_fill(work->push, 0, work->contact_count, sizeof *work->push);
+    walls_prepare_pushes(wall_workers(work), work);
     sweep_until_settled(solver, SWEEP_POSITION);
 
     work->loads = device_reserve(&solver->loads->buffer, work->contact_count, sizeof(Load));

@@ -25,7 +25,7 @@ KERNEL_FUNCTION Contact contact_read(const Work *work, int32_t index) {
     const Contact contact = {
         {work->arm[0][index], work->arm[1][index], work->arm[2][index]},
         work->target[index],
-        work->friction[index],
+        work->friction ? work->friction[index] : work->only_friction,
         {work->impulse[0][index], work->impulse[1][index], work->impulse[2][index]}};
     return contact;
 }

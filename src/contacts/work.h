@@ -68,6 +68,7 @@ typedef struct {
     // The last velocity and position sweep, from 1, that missed its tolerance.
     uint64_t unsettled[2];
     int32_t batches[MOST_TILINGS];
+    int32_t wall_contacts;
 } Report;
 
 // Open addressing over indices into another array; -1 is free.
@@ -108,6 +109,7 @@ typedef struct {
     int wall_count;
     const Law *laws; // for each two materials
     int material_count;
+    double only_friction;  // where all the laws have the same
     uint64_t *behind_wall; // for each wall, the complement of the id of a grain behind it
     Report *report;
     uint64_t *gauges;
@@ -132,11 +134,12 @@ typedef struct {
     int32_t *colour_end;
     double *arm[3];
     double *target;
-    double *friction;
+    double *friction; // NULL where all the laws have the same
     double *impulse[3];
     double *wall_velocity[3]; // NULL if no wall moves
     double *last_load[3];     // on b; NULL unless `load_time` is longer than the step
     Batch *batches[MOST_TILINGS];
+    int32_t *at_walls; // the contacts with walls, in any order
 
     // The position sweeps take over these arrays: a wall is then the plane normal . x = level.
     double *push;

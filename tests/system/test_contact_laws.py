@@ -98,6 +98,23 @@ def test_a_sliding_ball_comes_to_roll(starsilt):
     assert state(run)[2][0] == pytest.approx([0, 10, 0], abs=1e-11)
 
 
+def test_each_material_slides_with_its_own_friction(starsilt):
+    run = starsilt(
+        TABLE,
+        GRAVITY,
+        "time.steps=4",
+        "particles.q={radius: 0.5, mass: 1}",
+        listed(([0, 0, 0.5], [7, 0, 0])),
+        listed(([0, 5, 0.5], [7, 0, 0]), name="q"),
+        "contacts.particles=[p, q]",
+        "contacts.pairs=[{materials: [floor, q], friction: 0.8}]",
+        backend="device",
+    )
+    time = run.history["time"]
+    assert run.history["p_momentum_x"] == pytest.approx(7 - 3 * time, rel=1e-12)
+    assert run.history["q_momentum_x"] == pytest.approx(7 - 8 * time, rel=1e-12)
+
+
 @pytest.mark.parametrize("slope", [0.3, 1.04, 1.06, 2])
 def test_a_ball_rolls_or_slides_down_an_incline(starsilt, slope):
     sin, cos = np.array([slope, 1]) / np.hypot(slope, 1)

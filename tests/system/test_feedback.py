@@ -145,6 +145,13 @@ def test_chains_of_overlaps_across_ranks_change_no_bit(starsilt, model, stencil,
     )
 
 
+def test_supernovae_cost_a_gpu_two_launches_and_no_read_back(starsilt):
+    case = [ONCE, "time.steps=5", "feedback.log=false"]
+    quiet = starsilt(*case, "feedback.rate=none", backend="device").summary["step_gpu_calls"]
+    calls = starsilt(*case, backend="device").summary["step_gpu_calls"]
+    assert calls == quiet | {"launches": quiet["launches"] + 2}
+
+
 def corner_event(starsilt, boundary):
     return starsilt(
         ONCE,
