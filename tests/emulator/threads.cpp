@@ -3,6 +3,7 @@
 // backwards.
 #include <cuda_runtime.h>
 
+#include <algorithm>
 #include <boost/context/fiber.hpp>
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <pthread.h>
@@ -139,7 +140,10 @@ void run_block(dim3 grid, dim3 size, unsigned index, size_t shared_bytes,
         for (size_t turn = 0; turn < warps; turn++) {
             run_warp(block, 32 * (block.backwards ? warps - 1 - turn : turn), body);
         }
-        if (whole_grid && open_barrier(block, 0, size.x, State::at_grid)) {
+        if (std::any_of(block.threads.begin(), block.threads.end(),
+                        [](const Thread &thread) { return thread.state == State::ready; })) {
+            std::this_thread::yield();
+        } else if (whole_grid && open_barrier(block, 0, size.x, State::at_grid)) {
             pthread_barrier_wait(whole_grid);
         } else if (!open_barrier(block, 0, size.x, State::at_block)) {
             break;
@@ -157,6 +161,10 @@ void run_block(dim3 grid, dim3 size, unsigned index, size_t shared_bytes,
 
 void block_barrier() {
     pause(State::at_block);
+}
+
+void give_way() {
+    pause(State::ready);
 }
 
 void grid_barrier() {

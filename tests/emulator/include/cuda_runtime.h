@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
-#include <sched.h>
 
 #define __global__
 #define __device__
@@ -49,6 +48,9 @@ bool launch_fails();
 void block_barrier();
 void grid_barrier();
 
+// Lets the other threads run, for one that spins on memory.
+void give_way();
+
 // Every live lane of the warp posts a word and gets all 32 back; a lane that has exited posts zero.
 // Only whole-warp masks are supported.
 const uint64_t *warp_exchange(unsigned mask, uint64_t word);
@@ -87,9 +89,8 @@ inline int atomicExch(int *word, int value) {
 inline void __threadfence() {
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
-// Only other blocks of a cooperative launch run meanwhile.
 inline void __nanosleep(unsigned) {
-    sched_yield();
+    emulator::give_way();
 }
 template <typename T> T __shfl_sync(unsigned mask, T value, int lane) {
     return emulator::read_lane(mask, value, static_cast<unsigned>(lane) % 32);
