@@ -70,13 +70,29 @@ CREW_FUNCTION bool plots_within(const EventOrder &order, const int one[3], const
 }
 
 // No bin is thinner than two plots, so steps of two miss none.
+CREW_FUNCTION int bin_along(const EventOrder &order, int axis, int plot) {
+    return min(plot / 2, order.plots[axis] / 2 - 1);
+}
+
 CREW_FUNCTION int32_t *bin_of(const EventOrder &order, const int plot[3], int bits) {
-    int bin[3];
+    const int bin[3] = {bin_along(order, 0, plot[0]), bin_along(order, 1, plot[1]),
+                        bin_along(order, 2, plot[2])};
+    return &order.bins[folded_place(bin, bits)];
+}
+
+// Whether another lane's steps lead to the same bin, as they may on a short axis.
+CREW_FUNCTION bool repeats_bin(const EventOrder &order, const int home[3], const int offset[3],
+                               const int searched[3]) {
+    int opposite[3];
+    plot_beside(order, home, offset, -2, opposite);
+    bool repeats = false;
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        bin[axis] = min(plot[axis] / 2, order.plots[axis] / 2 - 1);
+        const int bin = bin_along(order, axis, searched[axis]);
+        repeats |= offset[axis] != 0 && bin == bin_along(order, axis, home[axis]);
+        repeats |= offset[axis] > 0 && bin == bin_along(order, axis, opposite[axis]);
     }
-    return &order.bins[folded_place(bin, bits)];
+    return repeats;
 }
 
 // By one thread.
@@ -107,21 +123,16 @@ CREW_FUNCTION bool claim_link(const EventOrder &order, int32_t index, int bits) 
     bool waits = false;
     int32_t heir = NO_EVENT;
     int64_t heir_id = 0;
-    int32_t found = minds ? *bin_of(order, searched, bits) : NO_EVENT;
+    const bool searches = minds && !repeats_bin(order, home, offset, searched);
+    int32_t found = searches ? *bin_of(order, searched, bits) : NO_EVENT;
     while (__any_sync(WHOLE_WARP, found != NO_EVENT)) {
         const Claim *other = found == NO_EVENT ? own : &order.claims[found];
-        const int64_t other_id = other->id;
-        const int other_plot[3] = {other->plot[0], other->plot[1], other->plot[2]};
         const int32_t next = found == NO_EVENT ? found : other->next_in_bin;
-        const bool is_rival = other != own && plots_within(order, home, other_plot, 2);
+        const bool is_rival = other != own && plots_within(order, home, other->plot, 2);
         for (unsigned left = __ballot_sync(WHOLE_WARP, is_rival); left; left &= left - 1) {
-            const int lane = __ffs(static_cast<int>(left)) - 1;
-            const int32_t rival = __shfl_sync(WHOLE_WARP, found, lane);
-            const int64_t rival_id = __shfl_sync(WHOLE_WARP, other_id, lane);
-            const int plot[3] = {__shfl_sync(WHOLE_WARP, other_plot[0], lane),
-                                 __shfl_sync(WHOLE_WARP, other_plot[1], lane),
-                                 __shfl_sync(WHOLE_WARP, other_plot[2], lane)};
-            if (!minds || !plots_within(order, minded, plot, 1)) {
+            const int32_t rival = __shfl_sync(WHOLE_WARP, found, __ffs(static_cast<int>(left)) - 1);
+            const int64_t rival_id = order.claims[rival].id;
+            if (!minds || !plots_within(order, minded, order.claims[rival].plot, 1)) {
                 continue;
             }
             // Ties break by index. Events that shared an id would otherwise wait for ever.

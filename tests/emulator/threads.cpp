@@ -142,7 +142,8 @@ void run_block(dim3 grid, dim3 size, unsigned index, size_t shared_bytes,
         }
         if (std::any_of(block.threads.begin(), block.threads.end(),
                         [](const Thread &thread) { return thread.state == State::ready; })) {
-            std::this_thread::yield();
+            // A mere yield would lose a whole time slice on a busy machine.
+            std::this_thread::sleep_for(std::chrono::microseconds(20));
         } else if (whole_grid && open_barrier(block, 0, size.x, State::at_grid)) {
             pthread_barrier_wait(whole_grid);
         } else if (!open_barrier(block, 0, size.x, State::at_block)) {
@@ -201,9 +202,10 @@ void run_grid(dim3 grid, dim3 block, size_t shared_bytes, bool cooperative, cons
     pthread_barrier_t whole_grid;
     pthread_barrier_init(&whole_grid, nullptr, grid.x);
     std::vector<std::thread> blocks;
-    for (unsigned index = 0; index < grid.x; index++) {
+    for (unsigned index = 1; index < grid.x; index++) {
         blocks.emplace_back(run_block, grid, block, index, shared_bytes, &whole_grid, thread);
     }
+    run_block(grid, block, 0, shared_bytes, &whole_grid, thread);
     for (std::thread &resident : blocks) {
         resident.join();
     }

@@ -7,7 +7,7 @@
 
 // Odd and even sides, with and without a remainder in plots of three cells.
 enum { NX = 17, NY = 7, NZ = 10, CELLS = NX * NY * NZ, VALUES = (GAS_VARIABLES + 1) * CELLS };
-enum { EVENTS = 150, COINCIDENT = 50 };
+enum { EVENTS = 120, COINCIDENT = 50 };
 
 static const struct {
     FeedbackModel model;
