@@ -4,20 +4,13 @@
 //   form                           the host calls      the body, a KERNEL_FUNCTION
 //   ITEM_KERNEL(name, Args, body)  name(count, &args)  body(const Args *, int64_t item)
 //   CELL_KERNEL(name, Args, body)  name(box, &args)    body(const Args *, const int cell[3])
-//   TEAM_KERNEL(name, Args, body)  name(most, &args)   body(const Args *, Team team)
 //
 // Args is copied to the device, so it holds values and device pointers, in at most 4000 bytes.
-// Items and cells run in any order. A team has between 1 and about `most` members, all running at
-// once, which share their loops and meet at team_barrier().
+// Items and cells run in any order.
 #pragma once
 
 #include "core/device.h"
 #include "core/grid.h"
-
-typedef struct {
-    int64_t member;
-    int64_t size;
-} Team;
 
 #ifndef __cplusplus
 
@@ -25,10 +18,6 @@ typedef struct {
 
 // Waking the threads costs more than a short loop.
 enum { ITEMS_WORTH_THREADS = 256 };
-
-static inline void team_barrier(void) {
-#pragma omp barrier
-}
 
 // clang-format off
 #define ITEM_KERNEL(name, Args, body)                                                              \
@@ -64,17 +53,6 @@ static inline void team_barrier(void) {
                 body(args, cell);                                                                  \
             }                                                                                      \
         }                                                                                          \
-    }
-
-#define TEAM_KERNEL(name, Args, body)                                                              \
-    GPU_ONLY void name##_gpu(int64_t most, const Args *args);                                      \
-    void name(int64_t most, const Args *args) {                                                    \
-        if (device_is_gpu()) {                                                                     \
-            name##_gpu(most, args);                                                                \
-            return;                                                                                \
-        }                                                                                          \
-        _Pragma("omp parallel if (most > 1)")                                                      \
-        body(args, (Team){omp_get_thread_num(), omp_get_num_threads()});                           \
     }
 // clang-format on
 
