@@ -15,15 +15,26 @@ static bool fits(int64_t total) {
     return enough;
 }
 
+// An MPI may have no shared windows: Open MPI 4 has none under `--mca osc ucx`. A window that only
+// some ranks got is left alone, since freeing it is collective.
+static bool allocate_window(int64_t bytes, NodeMemory *memory) {
+    MPI_Comm forgiving;
+    MPI_Comm_dup(node_communicator(), &forgiving);
+    MPI_Comm_set_errhandler(forgiving, MPI_ERRORS_RETURN);
+    int made = MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, forgiving, &memory->own,
+                                       &memory->window) == MPI_SUCCESS;
+    MPI_Comm_free(&forgiving);
+    MPI_Allreduce(MPI_IN_PLACE, &made, 1, MPI_INT, MPI_LAND, node_communicator());
+    return made;
+}
+
 NodeMemory node_memory_create(int64_t bytes) {
     NodeMemory memory = {MPI_WIN_NULL};
     int64_t total;
     MPI_Allreduce(&bytes, &total, 1, MPI_INT64_T, MPI_SUM, node_communicator());
-    if (total == 0 || !fits(total)) {
-        return memory;
+    if (total == 0 || !fits(total) || !allocate_window(bytes, &memory)) {
+        return (NodeMemory){MPI_WIN_NULL};
     }
-    MPI_Win_allocate_shared(bytes, 1, MPI_INFO_NULL, node_communicator(), &memory.own,
-                            &memory.window);
     MPI_Aint size;
     int unit;
     MPI_Win_shared_query(memory.window, MPI_PROC_NULL, &size, &unit, &memory.start);

@@ -13,7 +13,7 @@ typedef struct {
 } NodeMemory;
 
 // `bytes` are this rank's. `start` is NULL if the node has too little shared memory, as in many
-// containers. Both are collective.
+// containers, or if MPI cannot share it. Both are collective.
 NodeMemory node_memory_create(int64_t bytes);
 void node_memory_release(NodeMemory *memory);
 

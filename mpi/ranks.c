@@ -2,6 +2,7 @@
 
 #include "core/device.h"
 #include "core/memory.h"
+#include "core/switches.h"
 #include "mpi/message.h"
 #include "mpi/traffic.h"
 
@@ -29,6 +30,17 @@ static void abort_all(void) {
     MPI_Abort(MPI_COMM_WORLD, STATUS_FAILED);
 }
 
+// Ranks must cut their messages alike, and a launcher may pass its environment to one node only.
+static void agree_switches(void) {
+    static const char *const names[] = {"STARSILT_CHECKING", "STARSILT_SEND_TO_SELF",
+                                        "STARSILT_CUDA_AWARE_MPI", "STARSILT_NO_NODE_MEMORY"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        if (ranks_any(switch_is_on(names[i])) && !switch_is_on(names[i])) {
+            setenv(names[i], "1", 1);
+        }
+    }
+}
+
 void ranks_start(int *argc, char ***argv) {
     int provided;
     MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided);
@@ -43,6 +55,7 @@ void ranks_start(int *argc, char ***argv) {
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &ranks.node);
     MPI_Comm_rank(ranks.node, &ranks.self_on_node);
     MPI_Comm_size(ranks.node, &ranks.count_on_node);
+    agree_switches();
 }
 
 MPI_Comm node_communicator(void) {

@@ -43,6 +43,24 @@ def test_messages_give_the_bits_of_node_memory(starsilt, checking):
     assert_same_bits(shared, sent)
 
 
+def test_an_mpi_without_shared_windows_sends_messages(starsilt):
+    arguments = [ROUGH, "domain.cells=[16,16,16]", "time.steps=2"]
+    options = {"backend": "device", "ranks": 2, "checking": True}
+    shared = starsilt(*arguments, **options)
+    sent = starsilt(*arguments, **options, environment={"OMPI_MCA_osc": "^sm"})
+    assert_same_bits(shared, sent)
+
+
+def test_a_switch_on_one_rank_holds_for_all(starsilt):
+    """Without `-x`, mpirun passes a variable only to the ranks of its own node."""
+    arguments = [ROUGH, "domain.cells=[16,16,32]", "time.steps=2", "domain.boundary=periodic"]
+    on_first = ["sh", "-c", 'STARSILT_CHECKING=$((OMPI_COMM_WORLD_RANK == 0)) exec "$@"', "sh"]
+    one = starsilt(*arguments, ranks=2, wrapper=on_first)
+    both = starsilt(*arguments, ranks=2, checking=True)
+    assert_same_bits(one, both)
+    assert one.summary["step_messages"] == both.summary["step_messages"]
+
+
 def test_every_ghost_cell_is_sent_once(starsilt):
     side = 24
     for checking in False, True:
