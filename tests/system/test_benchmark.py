@@ -67,6 +67,13 @@ def test_a_run_without_steps_gives_no_figure(benchmark):
     assert "Traceback" not in process.stderr
 
 
+def test_cells_that_are_not_the_size_give_no_rate(benchmark):
+    more_cells = "--set", "domain.cells=[24,24,24]", "--set", "time.steps=2"
+    process = benchmark("gas", "--size=16", *more_cells, *ALONE, status=1)
+    assert "use --size" in process.stderr
+    assert "cell updates" not in process.stdout
+
+
 def test_the_commit_is_that_of_the_tree(tmp_path):
     if not (shutil.which("git") and shutil.which("cmake")):
         pytest.skip("needs git and CMake")

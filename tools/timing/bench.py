@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from timing.launch import ROOT, Result, Starter
+from timing.launch import ROOT, Result, RunFailed, Starter
 
 
 @dataclass
@@ -20,7 +20,11 @@ class Bench:
     ) -> Result:
         arguments = [str(ROOT / "inputs" / scene), *settings, *self.overrides]
         with tempfile.TemporaryDirectory() as folder:
-            return self.starter.run(self.ranks, arguments, Path(folder), environment)
+            result = self.starter.run(self.ranks, arguments, Path(folder), environment)
+        cells = f"domain.cells={result.summary['cells']}"
+        if cells not in settings and any(item.startswith("domain.cells=") for item in settings):
+            raise RunFailed(f"it ran with {cells}, which is not the scene's size; use --size")
+        return result
 
     def side(self, cells: int) -> int:
         return max(cells // self.shrink, 16)
