@@ -156,6 +156,9 @@ static Records exchange_in_place(const Store *store, Word *records, int64_t *cou
     const size_t size = record_size(store);
     const int words = store->tiles.words;
     const int64_t most = greater_integer(divide_up(*count, INJECTION_ROUNDS), SMALLEST_ROUND);
+    // In a lattice's order, or a sorted file's, all ranks would send a round to the same few.
+    const int64_t side = llround(ceil(sqrt((double)*count)));
+    sort_mix_records(*count, &(MixArgs){records, *count, words, side, ranks_self()});
     Word *waiting = NULL;
     int64_t waiting_count = 0;
     int64_t filled = 0;

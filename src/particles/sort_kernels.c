@@ -1,6 +1,7 @@
 #include "particles/sort_kernels.h"
 
 #include "core/kernel.h"
+#include "core/random.h"
 
 // A particle's cell, and the cells of its tile.
 KERNEL_FUNCTION Box locate(const Tiles *tiles, int64_t slot, int cell[3]) {
@@ -134,3 +135,22 @@ KERNEL_FUNCTION void fill_outbox(const ArriveArgs *args, int64_t item) {
     }
 }
 ITEM_KERNEL(sort_fill_outbox, ArriveArgs, fill_outbox)
+
+KERNEL_FUNCTION int64_t row_rotation(const MixArgs *args, int64_t row) {
+    return (int64_t)(random_mix((uint64_t)(args->seed * args->side + row)) % (uint64_t)args->side);
+}
+
+// Rotates each row of the square at random, transposes it, and rotates the rows back. That is its
+// own inverse, so it is a set of swaps; and each row ends with one record of every other.
+KERNEL_FUNCTION void mix_record(const MixArgs *args, int64_t item) {
+    const int64_t side = args->side;
+    const int64_t row = item / side;
+    const int64_t other_row = (item % side + row_rotation(args, row)) % side;
+    const int64_t other = other_row * side + (row + side - row_rotation(args, other_row)) % side;
+    for (int word = 0; item < other && other < args->count && word < args->words; word++) {
+        const Word own = args->records[item * args->words + word];
+        args->records[item * args->words + word] = args->records[other * args->words + word];
+        args->records[other * args->words + word] = own;
+    }
+}
+ITEM_KERNEL(sort_mix_records, MixArgs, mix_record)

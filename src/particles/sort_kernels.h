@@ -64,3 +64,14 @@ typedef struct {
 void sort_arrive(int64_t count, const ArriveArgs *args);
 void sort_seat_waiting(int64_t count, const ArriveArgs *args);
 void sort_fill_outbox(int64_t count, const ArriveArgs *args);
+
+typedef struct {
+    Word *records;
+    int64_t count;
+    int words;
+    int64_t side; // of the least square that holds them
+    int seed;
+} MixArgs;
+
+// Reorders records in place, so that any long run of them is a fair sample. An item is a record.
+void sort_mix_records(int64_t count, const MixArgs *args);

@@ -96,6 +96,29 @@ def test_a_failed_run_loses_nothing_and_can_be_resumed(scaling, tmp_path):
     assert shlex.split(two["arguments"])[-1] == "gas=null"
 
 
+def test_a_typo_blocks_no_study_and_a_mixed_one_is_named(scaling, tmp_path):
+    study = "strong", "drift.yaml", "time.steps=2"
+    alone = "--ranks=1", "--launcher", "env RANKS={ranks}"
+    assert "did you mean" in scaling(*study, "time.stpes=1", *alone, status=1).stderr
+    assert "Warning" not in scaling(*study, *alone).stderr
+    threaded = "--ranks=2", "--launcher", "mpirun -n {ranks} env OMP_NUM_THREADS=3"
+    assert "differ in device" in scaling(*study, *threaded, "--resume").stderr
+
+
+def test_a_lattice_reaches_its_ranks_as_evenly_as_random_particles(starsilt):
+    """Unmixed, all four ranks would send their first round to the first, and so on."""
+    case = """
+        domain: {cells: [8, 64, 8], upper: [64, 256, 16], ranks: [1, 4, 1], balance: false}
+        time: {steps: 0}
+        output: {snapshots: none}
+    """
+    # A rank makes one plane, of 65,536 sites.
+    sources = "lattice={spacing: [1/4, 1, 4]}", "random={count: 4*65536}"
+    runs = [starsilt(case, f"particles.dust.{source}", ranks=4) for source in sources]
+    peaks = [run.summary["peak_host_bytes"] for run in runs]
+    assert peaks[0] == pytest.approx(peaks[1], rel=0.05)
+
+
 @pytest.mark.parametrize(
     ("arguments", "saying"),
     [
