@@ -1,11 +1,10 @@
 cmake_minimum_required(VERSION 3.25)
 project(starsilt VERSION 0.1.0 LANGUAGES C CXX)
 
-include(CheckLanguage)
-include(CTest)
 include(GNUInstallDirs)
 
 option(STARSILT_CUDA "Build the GPU backend when nvcc is found" ON)
+option(STARSILT_REQUIRE_CUDA "Fail when nvcc is not found" OFF)
 option(STARSILT_WERROR "Treat the compilers' warnings as errors" OFF)
 set(STARSILT_CPU x86-64-v3 CACHE STRING "The oldest x86 processor to run on (gcc's -march)")
 
@@ -19,18 +18,7 @@ set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${STARSILT_WERROR})
 
-set(HDF5_PREFER_PARALLEL ON)
-find_package(MPI REQUIRED COMPONENTS C)
-find_package(OpenMP REQUIRED COMPONENTS C)
-find_package(HDF5 REQUIRED COMPONENTS C)
-if(NOT HDF5_IS_PARALLEL)
-  message(FATAL_ERROR "starsilt needs parallel HDF5 (Debian: libhdf5-openmpi-dev)")
-endif()
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 libpng jansson)
-find_library(CSV_LIBRARY csv REQUIRED)
-find_path(RANDOM123_INCLUDE Random123/philox.h REQUIRED)
-find_path(STB_INCLUDE stb_easy_font.h PATH_SUFFIXES stb REQUIRED)
+include(cmake/dependencies.cmake)
 
 # Contraction is off so that every copy of a formula rounds alike; gcc still fuses some vector
 # operations unless it is also denied the instructions. The two math flags change no value, and let
@@ -78,9 +66,6 @@ foreach(group IN LISTS kernel_groups)
 endforeach()
 
 set(backends host)
-if(STARSILT_CUDA)
-  check_language(CUDA)
-endif()
 if(STARSILT_CUDA AND CMAKE_CUDA_COMPILER)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
     set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "GPU generations to build for")
@@ -103,9 +88,9 @@ add_dependencies(commit name-commit)
 add_executable(starsilt src/main.c)
 target_link_libraries(starsilt PRIVATE ${backends} commit)
 
-install(TARGETS starsilt)
-install(DIRECTORY inputs DESTINATION ${CMAKE_INSTALL_DATADIR}/starsilt)
+include(cmake/install.cmake)
 
+include(CTest)
 if(BUILD_TESTING)
   add_subdirectory(tests)
 endif()

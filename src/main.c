@@ -1,6 +1,7 @@
 // starsilt: gas and the particles in it, on GPUs. Arguments, set-up, the run, shutdown.
 #include "core/device.h"
 #include "core/timer.h"
+#include "input/describe.h"
 #include "mpi/ranks.h"
 #include "run/bricks.h"
 #include "run/simulation.h"
@@ -44,6 +45,12 @@ static void record_failure(void *output) {
     output_record_failure(output);
 }
 
+static void print_status(const Arguments *arguments, StopReason stop) {
+    if (arguments->print_status && ranks_self() == 0) {
+        printf("status: %s\n", stop_status(stop));
+    }
+}
+
 static void run(Simulation *simulation) {
     const World *world = &simulation->world;
     const double began = wall_seconds();
@@ -64,6 +71,7 @@ static void run(Simulation *simulation) {
     inform("%s after %.1f s. The output is in %s", stop ? "Saved" : "Finished",
            wall_seconds() - began, directory ? directory : world->directory);
     free(directory);
+    print_status(simulation->arguments, stop);
 }
 
 int main(int argc, char **argv) {
@@ -77,11 +85,17 @@ int main(int argc, char **argv) {
             printf("starsilt %s (%s), commit %s\n", STARSILT_VERSION,
                    &gpu_backend ? "CPU and GPU" : "CPU only", build_commit);
         }
+    } else if (arguments.schema || arguments.markdown) {
+        if (ranks_self() == 0) {
+            simulation_write_keys(stdout,
+                                  arguments.schema ? describe_as_schema : describe_as_markdown);
+        }
     } else {
         open_backend(arguments.backend);
         Simulation *simulation = simulation_create(&arguments);
         if (!simulation_find_start(simulation) && !arguments.check) {
             inform("%s has finished already.", simulation->name);
+            print_status(&arguments, STOP_NONE);
         } else if (!arguments.check) {
             run(simulation);
         } else {

@@ -1,6 +1,3 @@
-pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
-find_package(Boost CONFIG REQUIRED COMPONENTS context)
-
 # The emulator compiles the same .cu files as C++, each through a one-line stub.
 set(emulated_sources emulator/memory.cpp emulator/threads.cpp)
 foreach(source IN LISTS gpu_sources)

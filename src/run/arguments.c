@@ -19,13 +19,27 @@ const char arguments_usage[] =
     "  --wall-time HH:MM:SS    checkpoints and stops before then, as SIGUSR1 and SIGTERM do at "
     "once\n"
     "  --overwrite             lets a fresh run remove the checkpoints of an earlier one\n"
+    "  --print-status          ends with the summary's status on stdout, for a job script\n"
     "  --help [SECTION]        this text, or the keys of one section of the input\n"
+    "  --schema, --markdown    every key of the input, as a JSON Schema or as a page\n"
     "  --version\n"
     "\n"
     "Exit status: 0 finished or stopped cleanly, 1 failed while running, 2 bad input.\n";
 
 // Above any character, so that getopt's optopt tells a short option from these.
-enum { BACKEND = 256, CHECK, RANKS, HELP, VERSION, RESTART, WALL_TIME, OVERWRITE };
+enum {
+    BACKEND = 256,
+    CHECK,
+    RANKS,
+    HELP,
+    VERSION,
+    RESTART,
+    WALL_TIME,
+    OVERWRITE,
+    PRINT_STATUS,
+    SCHEMA,
+    MARKDOWN
+};
 
 static const struct option options[] = {
     {"backend", required_argument, NULL, BACKEND},
@@ -36,6 +50,9 @@ static const struct option options[] = {
     {"restart", required_argument, NULL, RESTART},
     {"wall-time", required_argument, NULL, WALL_TIME},
     {"overwrite", no_argument, NULL, OVERWRITE},
+    {"print-status", no_argument, NULL, PRINT_STATUS},
+    {"schema", no_argument, NULL, SCHEMA},
+    {"markdown", no_argument, NULL, MARKDOWN},
     {0},
 };
 
@@ -107,6 +124,15 @@ static void parse_options(Arguments *arguments, int argc, char **argv) {
         case OVERWRITE:
             arguments->overwrite = true;
             break;
+        case PRINT_STATUS:
+            arguments->print_status = true;
+            break;
+        case SCHEMA:
+            arguments->schema = true;
+            break;
+        case MARKDOWN:
+            arguments->markdown = true;
+            break;
         case ':':
             fail_together(STATUS_BAD_INPUT, "%s needs a value", argv[optind - 1]);
         default:
@@ -122,7 +148,7 @@ Arguments arguments_parse(int argc, char **argv) {
     Arguments arguments = {.wall_time = INFINITY};
     parse_options(&arguments, argc, argv);
     const char *first = optind < argc ? argv[optind] : NULL;
-    if (arguments.help || arguments.version) {
+    if (arguments.help || arguments.version || arguments.schema || arguments.markdown) {
         arguments.help_section = first;
         return arguments;
     }

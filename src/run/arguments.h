@@ -13,9 +13,12 @@ typedef struct {
     const char *restart; // a path, "latest" or NULL
     double wall_time;    // seconds, or INFINITY
     bool overwrite;
+    bool print_status;
     bool check;
     int ranks; // to plan for, with --check; else 0
     bool version;
+    bool schema;
+    bool markdown;
     bool help;
     const char *help_section; // or NULL
 } Arguments;

@@ -57,6 +57,12 @@ bool simulation_help(FILE *stream, const char *section) {
     return input_help(stream, section, sections, SECTIONS);
 }
 
+void simulation_write_keys(FILE *stream, void (*write)(FILE *, const Key *const *, int)) {
+    const Key *sections[SECTIONS];
+    list_sections(sections);
+    write(stream, sections, SECTIONS);
+}
+
 static char *read_name(const Input *input, const char *path) {
     const Input *node = input_get(input, "name");
     if (node) {

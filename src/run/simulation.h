@@ -48,3 +48,6 @@ void simulation_checkpoint(Simulation *simulation);
 
 // As input_help, over all the sections there are.
 bool simulation_help(FILE *stream, const char *section);
+
+// Hands all the sections there are to a writer from input/describe.h.
+void simulation_write_keys(FILE *stream, void (*write)(FILE *, const Key *const *, int));

@@ -12,6 +12,8 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
+# An installed ROOT is PREFIX/share/starsilt.
+PROGRAM = ROOT / "build/starsilt" if (ROOT / "src").is_dir() else ROOT / "../../bin/starsilt"
 MPIRUN = "mpirun --quiet --allow-run-as-root --oversubscribe --bind-to none -n {ranks}"
 
 
@@ -149,7 +151,7 @@ def launcher_command(text: str) -> str:
 
 
 def add_options(parser: argparse.ArgumentParser, launcher: str = MPIRUN) -> None:
-    parser.add_argument("--program", type=Path, default=ROOT / "build/starsilt")
+    parser.add_argument("--program", type=Path, default=PROGRAM)
     parser.add_argument("--backend", default="auto", choices=["auto", "cpu", "gpu"])
     parser.add_argument(
         "--launcher",
