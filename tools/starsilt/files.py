@@ -1,0 +1,48 @@
+"""Opening a snapshot's file. None is kept open, so that a run may replace it."""
+
+import os
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import h5py
+from unyt import unyt_array
+
+from .errors import Error
+from .units import Units
+
+PathName: TypeAlias = str | os.PathLike[str]
+FORMAT_VERSION = 1
+
+
+def as_path(name: PathName) -> Path:
+    """Absolute, since files are read long after they are named."""
+    return Path(name).expanduser().absolute()
+
+
+def open_snapshot(path: Path) -> h5py.File:
+    if path.is_dir():
+        raise Error(f"{path} is a folder; open it as a Run, or name one snapshot in it")
+    try:
+        # A snapshot never changes once it is named, and cluster file systems may lack locks.
+        file = h5py.File(path, "r", locking=False)
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else "it is not a whole HDF5 file"
+        raise Error(f"cannot read {path}: {cause}") from None
+    version = file.attrs.get("format_version")
+    if version == FORMAT_VERSION:
+        return file
+    with file:
+        if "checkpoint_version" in file.attrs:
+            raise Error(f"{path} is a checkpoint, not a snapshot")
+        if version is None:
+            raise Error(f"{path} is not a starsilt snapshot")
+        raise Error(f"{path} has format {version}, which needs a newer release of this package")
+
+
+def read_dataset(path: Path, name: str, units: Units, index: Any = ()) -> unyt_array:
+    """Whole numbers come as a plain array, which keeps every digit of an id."""
+    with open_snapshot(path) as file:
+        dataset = file[name]
+        if dataset.dtype.kind == "i":
+            return dataset[index]
+        return units.attach(dataset[index], dataset.attrs["dimensions"].tolist())

@@ -1,0 +1,84 @@
+"""The totals and budgets of a run against time."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+from unyt import unyt_array
+
+from .errors import Error, unknown
+from .files import PathName, as_path
+from .snapshot import Snapshot
+from .units import ENERGY, FORCE, LENGTH, MASS, MOMENTUM, NUMBER, SPEED, TIME, Powers, Units
+
+# The file has no units, so they come from the columns' names.
+POWERS = {
+    "time|dt": TIME,
+    "window_offset": LENGTH,
+    "window_speed": SPEED,
+    ".*_mass": MASS,
+    ".*_momentum(_[xyz])?": MOMENTUM,
+    ".*_force_[xyz]": FORCE,
+    ".*_(kinetic|thermal|energy|cooled|work|heat)": ENERGY,
+}
+SPECIES_COLUMN = "(.*)_(total|left|floored|injected|reacted|fed|held|to_stars)"
+
+
+class History(Mapping[str, unyt_array]):
+    """The columns by name, as far as the last whole row.
+
+    Their units are those of `snapshot`, which is any of the same run. Without one, they are plain
+    numbers in code units, and so are sums of your own.
+    """
+
+    def __init__(self, path: PathName, snapshot: Snapshot | None = None) -> None:
+        self.path = as_path(path)
+        self.units = snapshot.units if snapshot else Units()
+        self._settings = snapshot.settings if snapshot else {}
+        try:
+            content = self.path.read_bytes()
+        except OSError as error:
+            raise Error(f"cannot read {self.path}: {error.strerror}") from None
+        whole = content[: content.rfind(b"\n") + 1].decode("utf-8-sig", errors="replace")
+        stream = io.StringIO(whole, newline="")
+        header = stream.readline()
+        if not header.startswith("step,time,dt"):
+            cause = "is not a starsilt history" if header else "has no whole line yet"
+            raise Error(f"{self.path} {cause}")
+        stream.seek(0)
+        names = next(csv.reader(stream))
+        rows = [row for row in stream if row.strip()]
+        try:
+            table = np.loadtxt(rows, delimiter=",", ndmin=2) if rows else np.empty((0, len(names)))
+        except ValueError as error:
+            raise Error(f"{self.path} is damaged: {str(error).split(';')[0]}") from None
+        if table.shape[1] != len(names):
+            raise Error(f"{self.path} has {len(names)} names over {table.shape[1]} columns")
+        self._columns = dict(zip(names, table.T, strict=True))
+
+    def _powers(self, name: str) -> Powers:
+        if name in self._settings.get("output", {}).get("history", {}).get("sums", {}):
+            return NUMBER
+        species = re.fullmatch(SPECIES_COLUMN, name)
+        if species and species[1] in self._settings.get("species", {}):
+            return MASS if "gas" in self._settings else NUMBER
+        matches = (POWERS[pattern] for pattern in POWERS if re.fullmatch(pattern, name, re.DOTALL))
+        return next(matches, NUMBER)
+
+    def __getitem__(self, name: str) -> unyt_array:
+        if name not in self._columns:
+            raise unknown(self.path.name, "column", name, self)
+        if name == "step":
+            return self._columns[name].astype(np.int64)
+        return self.units.attach(self._columns[name].copy(), self._powers(name))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __repr__(self) -> str:
+        return f"<History {self.path.name}: {len(self['step'])} rows of {', '.join(self)}>"

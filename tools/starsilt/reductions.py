@@ -1,0 +1,195 @@
+"""The numbers behind the plots: slices, projections and profiles."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+from unyt import dimensions, unyt_array
+
+from .errors import Error, check_choice
+from .particles import AXES, Particles, magnitude
+from .snapshot import Snapshot, axis_index
+from .units import LENGTH, Amount, Numbers, number_in
+
+# A name, or a function of the snapshot or the particle set that gives a value for each member.
+Field: TypeAlias = str | Callable[[Any], Any]
+
+
+class Profile(NamedTuple):
+    position: unyt_array
+    value: unyt_array
+
+
+def check_snapshot(snapshot: object) -> None:
+    if not isinstance(snapshot, Snapshot):
+        raise Error(f"expected a Snapshot, such as run[-1] or Snapshot(path), not {snapshot!r}")
+
+
+def with_units(values: Any) -> unyt_array:
+    return values if isinstance(values, unyt_array) else unyt_array(np.asarray(values, float))
+
+
+def grid_values(snapshot: Snapshot, field: Field, index: Any = ()) -> unyt_array:
+    """With NaN in solid cells."""
+    if isinstance(field, str):
+        values = snapshot.read(field, index)
+    elif callable(field):
+        with np.errstate(divide="ignore", invalid="ignore"):  # solid cells hold zeros
+            values = with_units(field(snapshot))
+        if values.shape != snapshot.cells[::-1]:
+            raise Error(f"the function gave shape {values.shape}, not {snapshot.cells[::-1]}")
+        values = values[index]
+    else:
+        raise Error("a field is a name, or a function such as lambda s: s['pressure']/s['density']")
+    if "solid" in snapshot.fields and field != "solid":
+        solid = snapshot.read("solid", index).d != 0
+        values = unyt_array(np.where(solid, np.nan, values.d), values.units)
+    return values
+
+
+def particle_values(particles: Particles, column: Field) -> unyt_array:
+    """A vector stands for its length."""
+    values = with_units(particles[column] if isinstance(column, str) else column(particles))
+    if values.shape[:1] != (len(particles),):
+        raise Error(f"the function gave shape {values.shape} for {len(particles)} particles")
+    return magnitude(values) if values.ndim == 2 else values
+
+
+def samples(snapshot: Snapshot, field: Field, of: str | None) -> unyt_array:
+    """One value for each cell, or for each particle of the set `of`."""
+    if of is None:
+        return grid_values(snapshot, field).ravel()
+    return particle_values(snapshot.particles[of], field)
+
+
+def line_of_sight(snapshot: Snapshot, axis: str | None) -> int:
+    """By default an unused axis, or else y, as in the program's images."""
+    check_snapshot(snapshot)
+    unused = [index for index in range(3) if snapshot.cells[index] == 1]
+    return axis_index(axis) if axis is not None else max(unused, default=1)
+
+
+def place_along(snapshot: Snapshot, sight: int, at: Amount | None) -> float:
+    lower, upper = float(snapshot.lower[sight]), float(snapshot.upper[sight])
+    place = (lower + upper) / 2 if at is None else number_in(snapshot.lower.units, at)
+    slack = 1e-12 * (upper - lower)  # for a face that is given in other units
+    if not lower - slack <= place <= upper + slack:
+        ends = f"{lower:g} to {upper:g} in code units"
+        raise Error(f"{AXES[sight]} = {at} is outside the box, which goes from {ends}")
+    return place
+
+
+def cut(
+    snapshot: Snapshot, field: Field, axis: str | None = None, at: Amount | None = None
+) -> unyt_array:
+    """The layer of cells that holds `at` (on a face, the upper one), indexed [up, right]."""
+    sight = line_of_sight(snapshot, axis)
+    depth = (place_along(snapshot, sight, at) - snapshot.lower.d[sight]) / snapshot.spacing.d[sight]
+    layer = min(max(math.floor(depth + 1e-9), 0), snapshot.cells[sight] - 1)
+    return grid_values(snapshot, field, (slice(None),) * (2 - sight) + (layer,))
+
+
+def is_summed(snapshot: Snapshot, field: Field, values: unyt_array) -> bool:
+    if isinstance(field, str):
+        return field == "density" or field in snapshot.species
+    return bool(values.units.dimensions == dimensions.density)
+
+
+def projection(snapshot: Snapshot, field: Field, sight: int) -> tuple[unyt_array, str]:
+    """Also says how it was made."""
+    values = grid_values(snapshot, field)
+    known = ~np.isnan(values.d)
+    along = 2 - sight
+    if is_summed(snapshot, field, values):
+        total = np.where(known.any(along), np.nansum(values.d, along), np.nan)
+        return unyt_array(total, values.units) * snapshot.spacing[sight], "integral"
+    by_mass = "density" in snapshot.fields and field != "solid"
+    weights = known * snapshot["density"].d if by_mass else known
+    with np.errstate(invalid="ignore"):
+        mean = np.nansum(values.d * weights, along) / weights.sum(along)
+    return unyt_array(mean, values.units), "mass-weighted mean" if by_mass else "mean"
+
+
+def project(snapshot: Snapshot, field: Field, axis: str | None = None) -> unyt_array:
+    """The integral of a density along `axis`, or the mass-weighted mean of any other field."""
+    return projection(snapshot, field, line_of_sight(snapshot, axis))[0]
+
+
+def point(snapshot: Snapshot, coordinates: Sequence[Amount]) -> Numbers:
+    if isinstance(coordinates, str) or np.isscalar(coordinates) or len(coordinates) != 3:
+        raise Error(f"the center needs x, y and z, not {coordinates!r}")
+    return np.array([number_in(snapshot.lower.units, value) for value in coordinates])
+
+
+def check_bins(bins: int | None) -> None:
+    if bins is not None and (not isinstance(bins, int | np.integer) or bins < 1):
+        raise Error(f"bins must be a whole number, at least 1, not {bins!r}")
+
+
+def bin_volumes(snapshot: Snapshot, along: str, edges: Numbers) -> Numbers:
+    """Of slabs, or of whole shells, which are rings or slabs where axes are unused."""
+    sides = snapshot.upper.d - snapshot.lower.d
+    if along != "r":
+        return np.asarray(np.diff(edges) * np.delete(sides, axis_index(along)).prod())
+    unused = np.array(snapshot.cells) == 1
+    used = 3 - int(unused.sum())
+    unit_ball = (1, 2, math.pi, 4 * math.pi / 3)[used]
+    return np.asarray(np.diff(unit_ball * edges**used) * sides[unused].prod())
+
+
+def default_direction(snapshot: Snapshot) -> str:
+    used = [axis for axis, cells in zip(AXES, snapshot.cells, strict=True) if cells > 1]
+    return "r" if len(used) > 1 else [*used, "x"][0]
+
+
+def profile(
+    snapshot: Snapshot,
+    field: Field,
+    along: str | None = None,
+    *,
+    center: Sequence[Amount] = (0, 0, 0),
+    bins: int | None = None,
+    weight: Field | None = None,
+    of: str | None = None,
+) -> Profile:
+    """The mean of a field in even bins along x, y or z, or of r, the distance from `center`.
+
+    `of` names a particle set to take instead of the grid, and its "density" is its mass per
+    volume. Empty bins are NaN.
+    """
+    check_snapshot(snapshot)
+    along = along or default_direction(snapshot)
+    check_choice("along", along, (*AXES, "r"))
+    check_bins(bins)
+    counting = of is not None and field == "density"
+    values = samples(snapshot, "mass" if counting else field, of)
+    if along == "r":
+        origin = point(snapshot, center)
+        used = [index for index in range(3) if snapshot.cells[index] > 1] or [0]
+        place = np.sqrt(sum((samples(snapshot, AXES[i], of).d - origin[i]) ** 2 for i in used))
+        width = snapshot.spacing.d[used].max()
+        reach = np.nanmax(place, initial=0) or width
+        if bins is None and of is None:
+            edges = width * np.arange(math.floor(reach / width) + 2)
+        else:
+            edges = np.linspace(0, reach, (bins or 50) + 1)
+    else:
+        place = samples(snapshot, along, of).d
+        faces = snapshot.edges(along).d
+        edges = np.linspace(faces[0], faces[-1], (bins or (50 if of else len(faces) - 1)) + 1)
+    weights = np.ones(len(place)) if weight is None else samples(snapshot, weight, of).d
+    known = ~np.isnan(values.d + place + weights)
+
+    def binned(terms: Numbers) -> Numbers:
+        return np.histogram(
+            place[known], len(edges) - 1, (edges[0], edges[-1]), weights=terms[known]
+        )[0]
+
+    position = snapshot.units.attach((edges[:-1] + edges[1:]) / 2, LENGTH)
+    if counting:
+        density = binned(values.d) / bin_volumes(snapshot, along, edges)
+        return Profile(position, snapshot.units.attach(density, (-3, 1, 0, 0)))
+    with np.errstate(invalid="ignore", divide="ignore"):
+        mean = binned(values.d * weights) / binned(weights)
+    return Profile(position, unyt_array(mean, values.units))

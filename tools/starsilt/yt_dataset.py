@@ -1,0 +1,75 @@
+"""Hands a snapshot to yt, which reads no particles from the file itself."""
+
+from typing import Any
+
+import numpy as np
+
+from .errors import Error
+from .files import open_snapshot
+from .particles import AXES, Particles
+from .snapshot import Snapshot
+
+# yt's own kinds of field, whose place a particle set of the same name would take.
+RESERVED = ("all", "nbody", "gas", "index", "stream", "deposit")
+YT_COLUMNS = {"id": "index"}
+
+Fields = dict[tuple[str, str], tuple[Any, str]]
+
+
+def with_unit(dataset: Any) -> tuple[Any, str]:
+    bases = ("code_length", "code_mass", "code_time", "K")
+    powers = zip(bases, dataset.attrs["dimensions"], strict=True)
+    unit = "*".join(f"{base}**{power}" for base, power in powers if power)
+    return dataset[()].astype(np.float64), unit or "dimensionless"
+
+
+def grid_fields(snapshot: Snapshot, file: Any) -> Fields:
+    """Under the names that `yt.load` gives them, and indexed [x, y, z]."""
+    fields = {}
+    for name in snapshot.fields:
+        stored = f"species_{name}" if name in snapshot.species else name
+        values, unit = with_unit(file["data/grid_0000000000"][stored])
+        fields["stream", stored] = (np.ascontiguousarray(values.T), unit)
+    return fields
+
+
+def particle_fields(particles: Particles, file: Any) -> Fields:
+    kind = f"{particles.name}_particles" if particles.name in RESERVED else particles.name
+    fields = {}
+    for column in particles.columns:
+        values, unit = with_unit(file["particles"][particles.name][column])
+        name = f"particle_{YT_COLUMNS.get(column, column)}"
+        if values.ndim == 1:
+            fields[kind, name] = (values, unit)
+        else:
+            for axis, component in zip(AXES, values.T, strict=True):
+                fields[kind, f"{name}_{axis}"] = (component.copy(), unit)
+    return fields
+
+
+def make_dataset(snapshot: Snapshot) -> Any:
+    try:
+        import yt
+    except ImportError:
+        raise Error("to_yt needs yt, which is not installed: pip install yt") from None
+    with open_snapshot(snapshot.path) as file:
+        fields = grid_fields(snapshot, file)
+        for particles in snapshot.particles.values():
+            if len(particles):
+                fields |= particle_fields(particles, file)
+    if not fields:
+        raise Error(f"{snapshot.path.name} has neither grid fields nor particles to give to yt")
+    length, mass, time = snapshot.units.scales or (1.0, 1.0, 1.0)
+    frame = {
+        "length_unit": (length, "cm"),
+        "mass_unit": (mass, "g"),
+        "time_unit": (time, "s"),
+        "velocity_unit": (length / time, "cm/s"),
+        "bbox": np.stack([snapshot.lower.d, snapshot.upper.d], axis=1),
+        "sim_time": float(snapshot.time),
+        "periodicity": snapshot.periodic,
+        "dataset_name": snapshot.path.name,
+    }
+    if snapshot.fields:
+        return yt.load_uniform_grid(fields, snapshot.cells, **frame)
+    return yt.load_particles(fields, **frame)
