@@ -7,9 +7,7 @@ import pytest
 from budgets import assert_budgets_close
 from scipy.integrate import solve_ivp
 from scipy.interpolate import RegularGridInterpolator
-
-BOLTZMANN = 1.380649e-16
-YEAR = 3.15576e7
+from validation.cooling_curves import cie, ism_gain, kelvin_a_year
 
 # Cells so wide that no wave crosses a millionth of one: each cools on its own. Temperature varies
 # along x and n_H along y.
@@ -21,19 +19,6 @@ PARCELS = """
       density: "1.4*m_H/cm^3 * 10^(1.3*floor(y/1e15) - 2)"
       temperature: "10^(1.7 + 0.57*floor(x/1e15))"
 """
-
-
-def cie(temperature):
-    x = np.log10(temperature)
-    if x < 5.9:
-        return 10 ** (-1.3 * (x - 5.25) ** 2 - 21.25)
-    return 10 ** (0.7 * (x - 7.1) ** 2 - 22.8 if x < 7.4 else 0.45 * x - 26.065)
-
-
-def ism_gain(density, temperature):
-    neutral = 2e-19 * np.exp(-1.184e5 / (temperature + 1000))
-    neutral += 2.8e-28 * np.sqrt(temperature) * np.exp(-92 / temperature)
-    return 2e-26 - density * (neutral if temperature < 10328 else cie(temperature))
 
 
 def table_gain(path):
@@ -60,7 +45,7 @@ def integrate(gain, density, start, years, coldest):
 
     def slope(_, log_temperature):
         temperature = np.exp(np.clip(log_temperature[0], 0, 25))
-        return [gain(density, temperature) * YEAR * 2 / 3 * 0.6 / (1.4 * BOLTZMANN) / temperature]
+        return [kelvin_a_year(gain(density, temperature)) / temperature]
 
     def frozen(_, log_temperature):
         return log_temperature[0] - np.log(coldest)

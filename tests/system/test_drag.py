@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from budgets import assert_budgets_close
 from harness import assert_same_bits, cell_centres
-from riemann import exact_density
 from scipy.integrate import solve_ivp
 from scipy.linalg import expm
 from scipy.optimize import brentq
+from validation.riemann import exact_density
 
 # One grain a cell. The gas has mass 1 and sound speed 1.
 BOX = """

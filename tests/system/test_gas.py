@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from budgets import assert_budgets_close
 from harness import INPUTS, cell_centres
-from riemann import exact_density, star_state
+from validation.blasts import SEDOV
+from validation.riemann import exact_density, star_state
 
 SOD = (1, 0, 1), (0.125, 0, 0.1)
 
@@ -81,7 +82,7 @@ def test_sedov_radius_and_kinetic_share(starsilt):
     # The shock encloses the cells that it has compressed or heated.
     shocked = snapshot["gas/pressure"] > 0.5 * np.median(snapshot["gas/pressure"][:8, :8, :8])
     radius = (8 * shocked.mean() * 0.5**3 * 3 / (4 * np.pi)) ** (1 / 3)
-    assert radius == pytest.approx(1.15167 * 0.08**0.4, abs=1.5 * 0.5 / 48)
+    assert radius == pytest.approx(SEDOV * 0.08**0.4, abs=1.5 * 0.5 / 48)
     assert last["gas_kinetic"] / energy == pytest.approx(0.283, abs=0.015)
 
 

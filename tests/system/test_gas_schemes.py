@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from budgets import assert_budgets_close, assert_species_budgets_close
 from harness import INPUTS, assert_same_bits
-from riemann import exact_density
 from test_gas import SOD
 from test_gas_drivers import ROUGH
 from test_window import BLAST, sliding
+from validation.riemann import exact_density
 
 DUAL = "gas.dual_energy=true"
 PARABOLIC = "gas.reconstruction=parabolic"

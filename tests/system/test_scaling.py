@@ -9,8 +9,6 @@ import sys
 import pytest
 from harness import MPI_SETTINGS, ROOT
 from PIL import Image
-
-sys.path.insert(0, str(ROOT / "tools"))
 from timing import growth
 
 # In a step, the particles move one cell along every axis.

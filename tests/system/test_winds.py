@@ -5,6 +5,7 @@ import pytest
 from budgets import assert_budgets_close
 from harness import INPUTS, assert_same_bits, cell_centres
 from test_feedback import MYR, PARSEC, SOLAR_MASS, gained, radial_momentum
+from validation.blasts import WEAVER, shell_means, shock_radius
 
 ERG = 1 / (SOLAR_MASS * (PARSEC / MYR) ** 2)
 UNITS = "units={length: pc, mass: Msun, time: Myr}"
@@ -148,15 +149,9 @@ def test_an_adiabatic_bubble_has_weavers_radius(starsilt):
     run = starsilt(INPUTS / "wind_bubble.yaml", *size, "output={}")
     last = run.snapshot()
     ambient = run.snapshot(0)["gas/density"].mean()
-    expected = 0.88 * (1e36 * MYR * ERG * 0.4**3 / ambient) ** 0.2
-    # The shock is where the mean density of a shell of cells falls halfway from its peak.
-    radius = np.sqrt(sum(axis**2 for axis in cell_centres(last))).ravel()
-    shell = (radius * side / 20).astype(int)
-    cells = np.bincount(shell)
-    radii = np.bincount(shell, radius)[cells > 0] / cells[cells > 0]
-    excess = np.bincount(shell, last["gas/density"].ravel())[cells > 0] / cells[cells > 0] - ambient
-    beyond = slice(np.argmax(excess), None)
-    shock = np.interp(-excess.max() / 2, -excess[beyond], radii[beyond])
+    expected = WEAVER * (1e36 * MYR * ERG * 0.4**3 / ambient) ** 0.2
+    radius = np.sqrt(sum(axis**2 for axis in cell_centres(last)))
+    shock = shock_radius(*shell_means(radius, last["gas/density"] - ambient, 20 / side))
     assert shock == pytest.approx(expected, rel=0.05)
     assert_budgets_close(run)
 

@@ -1,0 +1,77 @@
+"""Gravity: orbits, the tree and the mesh."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.optimize import newton
+from scipy.spatial.distance import cdist
+
+from validation.blasts import shell_means
+from validation.lab import EXAMPLES, INPUTS, Array, Error, Lab, largest
+
+
+def kepler_separation(time: Array) -> Array:
+    """Of the pair in inputs/kepler.yaml, which starts at its furthest apart."""
+    phase = np.pi + 2 * time
+    anomaly = newton(lambda angle: angle - 0.6 * np.sin(angle) - phase, phase, tol=1e-12)
+    return np.array([0.6 - np.cos(anomaly), -0.8 * np.sin(anomaly)])
+
+
+def orbits(lab: Lab) -> Iterator[Error]:
+    counts, errors = [200, 400, 800, 1600], []
+    one_period = "time.end=period", "output.snapshots.every=period/40"
+    for steps in counts:
+        run = lab.run(EXAMPLES / "kepler.yaml", *one_period, f"time.dt=period/{steps}")
+        found = np.diff(run.series("particles/pair/position"), axis=1)[:, 0, :2].T
+        errors.append(largest(np.hypot(*(found - kepler_separation(run.series("time"))))))
+        if steps == 200:
+            lab.left.measured(found[0], found[1])
+    x, y = kepler_separation(np.linspace(0, np.pi, 400))
+    lab.left.exact(x, y)
+    lab.left.name("Eccentricity 0.6, 200 steps", "x", "y", aspect="equal", adjustable="datalim")
+    lab.right.convergence(counts, np.array(errors), 2, "starsilt")
+    lab.right.name("Its error", "steps in a period", "largest error / axis")
+    yield Error("position with 200 steps, over the axis", errors[0], 0.03)
+    yield Error("with 1600", errors[-1], 5e-4)
+
+
+def tree(lab: Lab) -> Iterator[Error]:
+    tolerances, errors = [1e-2, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5], []
+    for tolerance in tolerances:
+        run = lab.run(EXAMPLES / "plummer.yaml", "time.steps=0", f"gravity.tolerance={tolerance}")
+        position, mass = run.read("particles/stars/position"), run.read("particles/stars/mass")
+        sample, found = position[::20], run.read("particles/stars/acceleration")[::20]
+        weight = mass / (cdist(sample, position, "sqeuclidean") + 0.05**2) ** 1.5
+        exact = weight @ position - weight.sum(axis=1, keepdims=True) * sample
+        errors.append(float(np.linalg.norm(found - exact) / np.linalg.norm(exact)))
+        if tolerance == 1e-3:
+            each = np.linalg.norm(found - exact, axis=1) / np.linalg.norm(exact, axis=1)
+            lab.left.measured(np.linalg.norm(sample, axis=1), each, "one star in 20")
+    logarithmic = {"xscale": "log", "yscale": "log"}
+    lab.left.name("A Plummer sphere, at the default", "radius", "|Δa| / |a|", **logarithmic)
+    lab.right.exact(tolerances, tolerances, "the tolerance", "--")
+    lab.right.measured(tolerances, errors)
+    lab.right.name("Against the sum over all pairs", "tolerance", "rms error", **logarithmic)
+    yield Error("rms over the tolerance, largest", largest(np.divide(errors, tolerances)), 1)
+
+
+def mesh(lab: Lab) -> Iterator[Error]:
+    run = lab.run(INPUTS / "mesh_sphere.yaml")
+    radius, potential = run.radii(), run.read("gas/potential")
+    inside = 35 - 35 * radius**2 + 21 * radius**4 - 5 * radius**6
+    exact = -np.where(radius < 1, inside / 16, 1 / radius)
+    lab.left.exact(*shell_means(radius, exact, 0.02))
+    lab.left.measured(*shell_means(radius, potential, 0.1))
+    lab.left.name("A ball in an open box of 32³", "radius", "potential")
+    yield Error("potential, largest relative", largest(potential / exact - 1), 5e-3)
+
+    errors = []
+    for strength in 0.1, 0.75, 1.05:
+        history = lab.run(INPUTS / "mesh_wave.yaml", f"gravity.constant=pi*{strength}").history
+        time, frequency = history["time"], 2 * np.pi * np.emath.sqrt(1 - strength)
+        fine = np.linspace(0, time[-1], 200)
+        lab.right.exact(fine, np.cos(frequency * fine).real)
+        lab.right.measured(time, history["wave"], f"(λ / Jeans length)² = {strength}")
+        errors.append(largest(history["wave"] - np.cos(frequency * time).real))
+    lab.right.name("Jeans waves on 64 cells", "time", "amplitude", ylim=(-1.1, 2.8))
+    yield Error("Jeans waves, largest over the first amplitude", largest(errors), 0.04)
