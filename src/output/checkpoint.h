@@ -1,4 +1,4 @@
-// One checkpoint: a table of saved state as an HDF5 file. docs/restart.md defines the format.
+// One checkpoint: a table of saved state as an HDF5 file. docs/formats.md defines the format.
 // Every function is collective.
 #pragma once
 

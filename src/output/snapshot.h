@@ -1,4 +1,4 @@
-// One snapshot: the state of the run as an HDF5 file. docs/output.md defines the format.
+// One snapshot: the state of the run as an HDF5 file. docs/formats.md defines the format.
 #pragma once
 
 #include "core/module.h"
