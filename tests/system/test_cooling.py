@@ -7,6 +7,7 @@ import pytest
 from budgets import assert_budgets_close
 from scipy.integrate import solve_ivp
 from scipy.interpolate import RegularGridInterpolator
+
 from validation.cooling_curves import cie, ism_gain, kelvin_a_year
 
 # Cells so wide that no wave crosses a millionth of one: each cools on its own. Temperature varies

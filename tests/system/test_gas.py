@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from budgets import assert_budgets_close
 from harness import INPUTS, cell_centres
+
 from validation.blasts import SEDOV
 from validation.riemann import exact_density, star_state
 

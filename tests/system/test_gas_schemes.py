@@ -7,6 +7,7 @@ from harness import INPUTS, assert_same_bits
 from test_gas import SOD
 from test_gas_drivers import ROUGH
 from test_window import BLAST, sliding
+
 from validation.riemann import exact_density
 
 DUAL = "gas.dual_energy=true"

@@ -9,6 +9,7 @@ import sys
 import pytest
 from harness import MPI_SETTINGS, ROOT
 from PIL import Image
+
 from timing import growth
 
 # In a step, the particles move one cell along every axis.

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from harness import MPI_SETTINGS, ROOT
 from PIL import Image
+
 from validation.blasts import sedov_density
 
 VALIDATE = ROOT / "tools/validate"

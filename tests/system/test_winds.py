@@ -5,6 +5,7 @@ import pytest
 from budgets import assert_budgets_close
 from harness import INPUTS, assert_same_bits, cell_centres
 from test_feedback import MYR, PARSEC, SOLAR_MASS, gained, radial_momentum
+
 from validation.blasts import WEAVER, shell_means, shock_radius
 
 ERG = 1 / (SOLAR_MASS * (PARSEC / MYR) ** 2)
