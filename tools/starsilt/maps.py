@@ -149,7 +149,7 @@ def plot_particles(
     center: Sequence[Amount] | None = None,
     width: Amount | None = None,
     unit: str | None = None,
-    scale: str = "auto",
+    scale: str = "linear",
     limits: Limits = None,
     cmap: str | None = None,
     ax: Axes | None = None,
@@ -164,7 +164,7 @@ def plot_particles(
         raise Error(f"{snapshot.path.name} has no particle sets")
     place = None if at is None else place_along(snapshot, view.sight, at)
     if color is None:
-        if (unit, scale, cmap) != (None, "auto", None) or limits is not None:
+        if (unit, scale, cmap) != (None, "linear", None) or limits is not None:
             raise Error("unit, scale, limits and cmap are for a color, such as 'speed'")
         ax = view.axes(ax)
         draw_by_set(ax, view, chosen, place)

@@ -189,6 +189,7 @@ def profile(
     position = snapshot.units.attach((edges[:-1] + edges[1:]) / 2, LENGTH)
     if counting:
         density = binned(values.d) / bin_volumes(snapshot, along, edges)
+        density[density == 0] = np.nan
         return Profile(position, snapshot.units.attach(density, (-3, 1, 0, 0)))
     with np.errstate(invalid="ignore", divide="ignore"):
         mean = binned(values.d * weights) / binned(weights)
