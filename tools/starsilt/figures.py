@@ -20,9 +20,9 @@ from .errors import unknown
 from .reductions import Field
 from .scales import Limits, Scale, scale_for
 from .snapshot import Snapshot
-from .units import Numbers
+from .units import LEVEL, RAISED, Numbers
 
-SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+SUPERSCRIPTS = str.maketrans(LEVEL, RAISED)
 
 
 class Colors(NamedTuple):
@@ -48,7 +48,7 @@ def unit_text(unit: Unit) -> str:
     text = re.sub(
         r"\*\*\(?(-?\d+)\)?(?!/\d)", lambda power: power[1].translate(SUPERSCRIPTS), str(unit)
     )
-    return text.replace("*", " ")
+    return text.replace("**", "^").replace("*", " ")
 
 
 def label(field: Field, values: unyt_array) -> str:

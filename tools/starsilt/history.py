@@ -68,7 +68,7 @@ class History(Mapping[str, unyt_array]):
         return next(matches, NUMBER)
 
     def __getitem__(self, name: str) -> unyt_array:
-        if name not in self._columns:
+        if name not in list(self._columns):
             raise unknown(self.path.name, "column", name, self)
         if name == "step":
             return self._columns[name].astype(np.int64)

@@ -65,6 +65,8 @@ def draw_map(
 ) -> Axes:
     """A map that is one cell high or wide is a curve."""
     snapshot = view.snapshot
+    if values.size == 1 and max(snapshot.cells) > 1:
+        raise Error(f"along {AXES[view.sight]} this 1-D run is one cell; leave out the axis")
     if 1 in values.shape:
         along = AXES[view.plane[values.shape[0] > 1]]
         ax = axes_for(ax)
@@ -169,6 +171,7 @@ def plot_particles(
         ax = view.axes(ax)
         draw_by_set(ax, view, chosen, place)
     else:
+        chosen = [each for each in chosen if len(each)] or chosen[:1]
         values = [snapshot.units.shown(particle_values(each, color), unit) for each in chosen]
         ax = view.axes(ax)
         joined = unyt_array(np.concatenate([each.d for each in values]), values[0].units)

@@ -1,5 +1,6 @@
 """One particle set of a snapshot."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import h5py
@@ -40,6 +41,9 @@ class Particles:
 
     def __len__(self) -> int:
         return self._count
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
 
     def __contains__(self, column: object) -> bool:
         return column in (*self.columns, *self._components, "speed")

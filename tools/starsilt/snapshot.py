@@ -1,5 +1,6 @@
 """The state of a run at one time."""
 
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -110,6 +111,9 @@ class Snapshot:
 
     def __getitem__(self, field: str) -> unyt_array:
         return self.read(field)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.fields)
 
     def __contains__(self, field: object) -> bool:
         return field in (*self.fields, *self._derived())

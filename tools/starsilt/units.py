@@ -41,14 +41,17 @@ COMMON_UNITS = (
     ("g", "kg", "Msun"),
     ("us", "ms", "s", "min", "hr", "day", "yr", "kyr", "Myr", "Gyr"),
 )
+LEVEL, RAISED = "-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹"
 BASE_DIMENSIONS = (dimensions.length, dimensions.mass, dimensions.time, dimensions.temperature)
 
 
 @cache
 def parse_unit(text: str) -> Unit:
-    """Takes unyt's spelling, and the input file's."""
+    """Takes unyt's spelling, the input file's, and that of the plots' labels."""
+    spelt = re.sub(f"[{RAISED}]+", r"^\g<0>", text).translate(str.maketrans(RAISED, LEVEL))
+    spelt = re.sub(r"(?<=\w) +(?=\w)", "*", spelt.strip()).replace("^", "**")
     try:
-        return Unit(text.strip().replace("^", "**"), registry=REGISTRY)
+        return Unit(spelt, registry=REGISTRY)
     except UnitParseError:
         raise Error(f"{text!r} is not a unit, such as km/s or g/cm^3") from None
 
