@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import signal
 import sys
 import warnings
 from collections.abc import Callable, Sequence
@@ -168,5 +169,7 @@ def main(arguments: Sequence[str]) -> int:
 
 if __name__ == "__main__":
     matplotlib.use("agg")
+    if hasattr(signal, "SIGPIPE"):
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # ends quietly under `| head`
     warnings.formatwarning = lambda message, *_, **__: f"starsilt: warning: {message}\n"
     sys.exit(main(sys.argv[1:]))
