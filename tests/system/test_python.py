@@ -201,6 +201,8 @@ def test_plots_show_the_numbers_where_they_belong(box, line):
     labels = ax.get_xlabel(), ax.get_ylabel(), ax.child_axes[0].get_ylabel()
     assert labels == ("x (pc)", "z (pc)", "density (g/cm³)")
 
+    (ax,) = package.plot_projection(snapshot, "density", "z", unit="Msun/pc^2").axes
+    close(ax.images[0].get_array()[0, -1], density(1.75, 2.2, 5.5))
     (ax,) = package.plot_phase(snapshot, "density", "speed").axes
     close(ax.collections[0].get_array().sum(), 6 * density(0.5, 3, 5.5))
     (ax,) = package.plot_particles(snapshot, axis="x", color="mass").axes
@@ -212,7 +214,8 @@ def test_plots_show_the_numbers_where_they_belong(box, line):
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("y", "density")
 
 
-def test_spheres_have_their_size_and_the_nearest_is_in_front(grains):
+def test_spheres_have_their_size_and_the_nearest_is_in_front(grains, monkeypatch):
+    monkeypatch.setattr("starsilt.view.PIXELS", 400)
     middle, radius = np.array([[20.0, 30, 0], [20, 30, 15]]), np.array([20.0, 10])
     picture = render_spheres(middle, radius, np.eye(3)[:2], (60, 50))
     assert picture[..., 3].sum() == pytest.approx(np.pi * 20**2, rel=0.01)
@@ -346,7 +349,10 @@ def test_without_yt_the_message_says_what_to_install(box, monkeypatch):
         box[0].to_yt()
 
 
-def test_the_examples_of_the_manual(starsilt, tmp_path):
+def test_the_examples_of_the_manual(starsilt, tmp_path, monkeypatch):
+    # Margins and minor ticks are half the cost of a figure, and none of it is ours.
+    monkeypatch.setattr("matplotlib.layout_engine.ConstrainedLayoutEngine.execute", lambda *_: None)
+    monkeypatch.setattr("matplotlib.axis.Axis.get_minorticklocs", lambda _: np.empty(0))
     pytest.importorskip("yt")
     smaller = ("domain.cells=[8,8,8]", "particles.stars.plummer.count=20", "time.end=0.5 Myr")
     starsilt(INPUTS / "starburst.yaml", *smaller, "output.images=null", folder=tmp_path)
@@ -359,4 +365,4 @@ def test_the_examples_of_the_manual(starsilt, tmp_path):
         "history.png",
         "bubble.png",
     }
-    assert [Image.open(name).n_frames for name in ("disc.gif", "stars.gif")] == [2, 2]
+    assert [Image.open(name).n_frames for name in ("stars.gif", "wind.gif")] == [2, 2]
