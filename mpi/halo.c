@@ -226,6 +226,11 @@ void halo_finish(Halo *halo, void *field) {
     finish(halo, field, false);
 }
 
+void halo_copy(Halo *halo, void *field) {
+    halo_begin(halo, field);
+    halo_finish(halo, field);
+}
+
 void halo_add(Halo *halo, int64_t *field) {
     begin(halo, field, true);
     finish(halo, field, true);

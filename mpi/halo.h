@@ -22,6 +22,7 @@ int64_t halo_memory_needed(const Grid *grid, const Decomposition *decomposition,
 // no others run while the messages travel. One exchange is under way at a time. Collective.
 void halo_begin(Halo *halo, void *field);
 void halo_finish(Halo *halo, void *field);
+void halo_copy(Halo *halo, void *field); // both, with nothing between
 
 // A stencil's pass over the brick, which writes to another field. Its reach is at most a tile.
 typedef struct {

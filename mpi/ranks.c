@@ -134,6 +134,11 @@ void ranks_maximum(uint64_t *values, int64_t count) {
     }
 }
 
+void ranks_maximum_from_device(uint64_t *agreed, const uint64_t *words, int64_t count) {
+    device_download(agreed, words, count, sizeof *words);
+    ranks_maximum(agreed, count);
+}
+
 int64_t ranks_sum_one(int64_t value) {
     ranks_sum(&value, 1);
     return value;
@@ -157,16 +162,20 @@ int64_t ranks_sum_before(int64_t value) {
     return through_self - value;
 }
 
-void ranks_total(const ExactSum *sums, int count, double *totals) {
+void ranks_total_scaled(const ExactSum *sums, int count, double scale, double *totals) {
     WideNumber *numbers = host_allocate(count, sizeof *numbers);
     for (int i = 0; i < count; i++) {
         numbers[i] = exact_sum_read(&sums[i]);
     }
     reduce_words(numbers, count * (int64_t)WIDE_WORDS, MPI_INT64_T, MPI_SUM);
     for (int i = 0; i < count; i++) {
-        totals[i] = wide_to_double(numbers[i]);
+        totals[i] = wide_to_double(numbers[i]) * scale;
     }
     free(numbers);
+}
+
+void ranks_total(const ExactSum *sums, int count, double *totals) {
+    ranks_total_scaled(sums, count, 1, totals);
 }
 
 // One collective call where MPI's 32-bit offsets reach, and a broadcast from each rank otherwise.

@@ -32,11 +32,17 @@ bool ranks_any(bool condition);
 // ranks_sum of an array on the device, by way of as much host memory.
 void ranks_sum_on_device(int64_t *values, int64_t *host, int64_t count);
 
+// ranks_maximum of words on the device, into host memory. In every step, a gauge costs less.
+void ranks_maximum_from_device(uint64_t *agreed, const uint64_t *words, int64_t count);
+
 // The sum of `value` over the ranks before this one.
 int64_t ranks_sum_before(int64_t value);
 
 // The totals over all ranks of `count` sums that lie side by side on the device.
 void ranks_total(const ExactSum *sums, int count, double *totals);
+
+// The same times `scale`, such as the volume of a cell.
+void ranks_total_scaled(const ExactSum *sums, int count, double scale, double *totals);
 
 // Records of one size in host memory. Release `data` with free().
 typedef struct {

@@ -56,7 +56,7 @@ static Work plan_work(const Contacts *contacts, double dt) {
     const double remembered = contacts->driven ? contacts->load_time : 0;
     work.load_time = greater(dt, remembered / MOST_SHRINKING);
     work.warm_time = lesser(dt, MOST_WARM_RATIO * remembered);
-    work.kT = input_number(input_get(input_get(world->input, "thermostat"), "kT"));
+    work.kT = input_number(input_at(world->input, "thermostat.kT"));
     work.gain = contacts->driven ? NULL : contacts->sums;
     work.tolerance[0] = contacts->rules.tolerance[0] * speed;
     work.tolerance[1] = contacts->rules.tolerance[1];
@@ -127,7 +127,7 @@ static void *contacts_create(World *world, const Input *section) {
     contacts->rules = rules_read(world, section);
     contacts->driven = contacts->rules.walls_move || input_get(world->input, "gravity") ||
                        input_get(world->input, "drag") || input_get(world->input, "dipoles");
-    contacts->fixed_dt = input_get(input_get(world->input, "time"), "dt");
+    contacts->fixed_dt = input_at(world->input, "time.dt");
     offer_history(contacts);
     return contacts;
 }
@@ -153,9 +153,9 @@ static void measure_sizes(Contacts *contacts) {
         count += particle_set_count(rules->sets[i].set);
     }
     Sizes sizes;
-    device_download(&sizes, args.sizes, 1, sizeof sizes);
+    ranks_maximum_from_device((uint64_t *)&sizes, (const uint64_t *)args.sizes,
+                              sizeof sizes / sizeof(uint64_t));
     device_release(args.sizes);
-    ranks_maximum((uint64_t *)&sizes, sizeof sizes / sizeof(uint64_t));
     if (sizes.unfit) {
         input_fail(input_get(rules->section, "particles"),
                    "particle %lu has no mass or no radius; a grain needs both", ~sizes.unfit);
@@ -205,8 +205,7 @@ static void contacts_start(void *self) {
 static const char *find_passed_wall(const Contacts *contacts, uint64_t *id) {
     for (int i = 0; i < contacts->rules.wall_count; i++) {
         uint64_t behind;
-        device_download(&behind, &contacts->lasting.behind_wall[i], 1, sizeof behind);
-        ranks_maximum(&behind, 1);
+        ranks_maximum_from_device(&behind, &contacts->lasting.behind_wall[i], 1);
         if (behind) {
             *id = ~behind;
             return contacts->rules.wall_names[i];
@@ -368,12 +367,14 @@ static void contacts_slide(void *self, int way) {
     for_all_grains(contacts, grains_survey);
 }
 
-const Module contacts_module = {.name = "contacts",
-                                .section = &contacts_section,
-                                .create = contacts_create,
-                                .memory_needed = contacts_memory_needed,
-                                .start = contacts_start,
-                                .review = contacts_review,
-                                .destroy = contacts_destroy,
-                                .list_state = contacts_list_state,
-                                .slide = contacts_slide};
+const Module contacts_module = {
+    .key = "contacts",
+    .section = &contacts_section,
+    .create = contacts_create,
+    .memory_needed = contacts_memory_needed,
+    .start = contacts_start,
+    .review = contacts_review,
+    .destroy = contacts_destroy,
+    .list_state = contacts_list_state,
+    .slide = contacts_slide,
+};

@@ -1,6 +1,7 @@
 #include "contacts/pair_kernels.h"
 
 #include "core/kernel.h"
+#include "core/sorted.h"
 
 // A wall is listed while the gap to it is below this many radii: more than a grain may move.
 #define WALL_MARGIN 1.1
@@ -151,19 +152,6 @@ KERNEL_FUNCTION void list_pairs(const PairArgs *args, int64_t item) {
 }
 ITEM_KERNEL(pairs_list, PairArgs, list_pairs)
 
-KERNEL_FUNCTION int32_t keys_below(const uint64_t *sorted, int32_t count, uint64_t limit) {
-    int32_t below = 0;
-    while (below < count) {
-        const int32_t middle = below + (count - below) / 2;
-        if (sorted[middle] < limit) {
-            below = middle + 1;
-        } else {
-            count = middle;
-        }
-    }
-    return below;
-}
-
 KERNEL_FUNCTION void make_batch(const PairArgs *args, int64_t first) {
     const Work *work = &args->work;
     const uint64_t key = args->sorted_keys[first];
@@ -172,12 +160,14 @@ KERNEL_FUNCTION void make_batch(const PairArgs *args, int64_t first) {
     }
     const int tiling = (int)(key >> work->boxes.box_bits);
     Batch batch = {(int32_t)first};
-    batch.count = keys_below(args->sorted_keys, work->contact_count, key + 1) - batch.first;
+    batch.count =
+        (int32_t)count_below(args->sorted_keys, work->contact_count, key + 1) - batch.first;
     if (tiling == 0) {
         const uint64_t keys = work->boxes.keys_per_box;
-        batch.first_grain = keys_below(work->bin_keys, work->grain_count, key * keys);
+        batch.first_grain = (int32_t)count_below(work->bin_keys, work->grain_count, key * keys);
         batch.grain_count =
-            keys_below(work->bin_keys, work->grain_count, (key + 1) * keys) - batch.first_grain;
+            (int32_t)count_below(work->bin_keys, work->grain_count, (key + 1) * keys) -
+            batch.first_grain;
     }
     work->batches[tiling][atomic_add_32(&work->report->batches[tiling], 1)] = batch;
 }

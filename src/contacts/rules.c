@@ -1,6 +1,7 @@
 #include "contacts/rules.h"
 
 #include "core/memory.h"
+#include "particles/columns.h"
 #include "particles/named.h"
 
 #include <stdlib.h>
@@ -107,7 +108,7 @@ static void read_sets(Rules *rules, const World *world, const Input *list) {
         grains->set = set;
         grains->material = add_material(rules, entry, particle_set_name(set));
         grains->radius = particle_set_add_column(set, (ColumnRequest){"radius", {.length = 1}, 1});
-        grains->spin = particle_set_add_column(set, (ColumnRequest){"spin", {.time = -1}, 3});
+        grains->spin = particle_set_add_column(set, spin_column);
     }
 }
 

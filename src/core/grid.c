@@ -28,3 +28,17 @@ char *grid_describe_cell(const Grid *grid, const int cell[3]) {
                        grid_coordinate(grid, 0, cell[0], 0), grid_coordinate(grid, 1, cell[1], 0),
                        grid_coordinate(grid, 2, cell[2], 0));
 }
+
+char *grid_describe_raised(const Grid *grid, uint64_t word) {
+    int cell[3];
+    box_cell(grid_box(grid), (int64_t)~word, cell);
+    return grid_describe_cell(grid, cell);
+}
+
+double grid_finest_spacing(const Grid *grid) {
+    double finest = INFINITY;
+    for (int axis = 0; axis < 3; axis++) {
+        finest = grid_uses_axis(grid, axis) ? lesser(finest, grid->spacing[axis]) : finest;
+    }
+    return finest;
+}

@@ -198,3 +198,9 @@ void grid_slide_to(Grid *grid, int64_t cells);
 
 // For messages: "cell (i, j, k) at (x, y, z)". Release with free().
 char *grid_describe_cell(const Grid *grid, const int cell[3]);
+
+// The same for a word that was raised to the complement of a cell's number.
+char *grid_describe_raised(const Grid *grid, uint64_t word);
+
+// Over the used axes; INFINITY if there is none.
+double grid_finest_spacing(const Grid *grid);

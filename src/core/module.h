@@ -21,6 +21,11 @@ typedef struct {
     bool dt_bounded; // the input sets time.dt or time.max_dt
 } Clock;
 
+// Before the first step it is the input that is at fault.
+static inline ExitStatus fault_status(const Clock *clock) {
+    return clock->step == 0 ? STATUS_BAD_INPUT : STATUS_FAILED;
+}
+
 enum { MOST_MODULES = 24 };
 
 typedef struct {
@@ -30,6 +35,8 @@ typedef struct {
     bool restarted;        // known by the time modules start, as is the clock that it goes on from
     uint64_t seed;
     Units units;
+    double gravity_constant; // G, in those units
+    bool takes_steps;        // false for time.steps: 0
     Grid grid;
     Decomposition decomposition;
     Clock clock;
@@ -46,10 +53,10 @@ typedef struct {
     const char *cause; // completes "limited by ..."
 } StepLimit;
 
-// Every function is collective. A module whose section is absent is never created.
+// Every function is collective. Any but `create`, `start` and `destroy` may be NULL.
 struct Module {
-    const char *name;
-    const Key *section; // its key at the top of the input, with the table of those below
+    const char *key;    // such as "gas" or "domain.window"; without it the module is never created
+    const Key *section; // its table, if the key is its own at the top of the input
     // Reads and checks the input, and fills the catalogue. It allocates nothing of the problem's
     // size, because --check stops after this, and keeps nothing of the bricks, which are cut later.
     void *(*create)(World *world, const Input *section);
@@ -59,13 +66,16 @@ struct Module {
     // the saved state replaces that afterwards, so what is costly may be left out.
     void (*start)(void *self);
     // Runs after gauges_agree(), before every step and after the last. Ends the run if the module's
-    // gauges show bad physics. May be NULL.
+    // gauges show bad physics.
     StepLimit (*review)(void *self);
     void (*destroy)(void *self); // also after create alone
     // Lists all that the module needs to go on from between two steps, as it lies in memory now.
     void (*list_state)(void *self, SavedState *state);
+    // After that state has been restored: brings up to date what rests on a key that the restart
+    // has changed.
+    void (*resume)(void *self);
     // Catches up with the world's grid, which domain.window has just slid by `way`, one cell up or
-    // down its axis; or, for a `way` of 0, taken to another frame. May be NULL.
+    // down its axis; or, for a `way` of 0, taken to another frame.
     void (*slide)(void *self, int way);
 };
 

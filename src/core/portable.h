@@ -214,14 +214,6 @@ KERNEL_FUNCTION uint64_t atomic_read(const uint64_t *word) {
 #endif
 }
 
-KERNEL_FUNCTION void atomic_write(uint64_t *word, uint64_t value) {
-#ifdef __CUDA_ARCH__
-    *(volatile uint64_t *)word = value;
-#else
-    __atomic_store_n(word, value, __ATOMIC_RELAXED);
-#endif
-}
-
 // Looks before it writes, so that every thread of a kernel may call it on one word.
 KERNEL_FUNCTION void atomic_raise(uint64_t *word, uint64_t value) {
 #ifdef __CUDA_ARCH__

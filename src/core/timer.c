@@ -3,6 +3,7 @@
 #include "core/device.h"
 #include "core/error.h"
 #include "core/random.h"
+#include "core/sorted.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -74,10 +75,6 @@ void timer_end_step(double seconds) {
     }
     timer.whole.seconds[slot] = seconds;
     timer.steps += seconds > 0;
-}
-
-static int compare_doubles(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
 // Reorders the samples.

@@ -4,9 +4,11 @@
 #include "core/memory.h"
 #include "core/vector.h"
 #include "dipoles/magnet_kernels.h"
+#include "gravity/gravity.h"
 #include "input/input.h"
 #include "mpi/gauges.h"
 #include "mpi/ranks.h"
+#include "particles/columns.h"
 #include "particles/particles.h"
 #include "tree/mutual.h"
 
@@ -28,11 +30,6 @@ static const Key dipoles_keys[] = {
 static const Key dipoles_section = {"dipoles", KEY_SECTION, .keys = dipoles_keys,
                                     .help = "magnetic forces and torques on sets with a `dipole`"};
 
-// A moment is in a unit of the user's choice, so a field is an energy for each such unit.
-static const ColumnRequest field_column = {
-    "magnetic_field", {.length = 2, .mass = 1, .time = -2}, 3};
-static const ColumnRequest force_column = {
-    "magnetic_force", {.length = 1, .mass = 1, .time = -2}, 3};
 static const ColumnRequest torque_column = {
     "magnetic_torque", {.length = 2, .mass = 1, .time = -2}, 3};
 static const ColumnRequest total_column = {
@@ -73,8 +70,7 @@ static Magnets magnets_of(const Dipoles *dipoles, const ParticleSet *set) {
         particle_set_vector(set, particle_set_find_column(set, vectors[i].name),
                             vectors[i].components);
     }
-    const int radius = particle_set_find_column(set, "radius");
-    magnets.radius = radius ? particle_set_column(set, radius, 0) : NULL;
+    magnets.radius = particle_set_scalar(set, "radius");
     return magnets;
 }
 
@@ -122,10 +118,10 @@ static void find_settings(const Dipoles *dipoles, double settings[SETTINGS]) {
     settings[SETTING_PREFACTOR] = magnets.prefactor;
 }
 
-void dipoles_resume(Dipoles *dipoles, bool gravity_changed) {
-    if (!dipoles) {
-        return;
-    }
+static void dipoles_resume(void *self) {
+    Dipoles *dipoles = self;
+    const bool gravity_changed =
+        gravity_changed_at_restart(world_find(dipoles->world, &gravity_module));
     double settings[SETTINGS];
     find_settings(dipoles, settings);
     for (int i = 0; i < SETTINGS; i++) {
@@ -150,7 +146,7 @@ static void measure_history(void *owner, double *values) {
 static void derive_torques(const ParticleSet *set, double *torques) {
     const int64_t count = particle_set_count(set);
     double *fields = host_allocate(count, 3 * sizeof *fields);
-    particle_set_gather(set, particle_set_find_column(set, field_column.name), fields);
+    particle_set_gather(set, particle_set_find_column(set, magnetic_field_column.name), fields);
     particle_set_gather(set, particle_set_find_column(set, "dipole"), torques);
     for (int64_t i = 0; i < 3 * count; i += 3) {
         const double dipole[3] = {torques[i], torques[i + 1], torques[i + 2]};
@@ -161,10 +157,10 @@ static void derive_torques(const ParticleSet *set, double *torques) {
 
 static void add_columns(const World *world, ParticleSet *set) {
     if (particle_set_find_column(set, "radius")) {
-        particle_set_add_column(set, (ColumnRequest){"spin", {.time = -1}, 3});
+        particle_set_add_column(set, spin_column);
     }
-    particle_set_add_column(set, field_column);
-    particle_set_add_column(set, force_column);
+    particle_set_add_column(set, magnetic_field_column);
+    particle_set_add_column(set, magnetic_force_column);
     particle_set_derive_column(set, torque_column, derive_torques);
     // These two work against the whole of a kick, so they must know it. Others save the memory.
     if (input_get(world->input, "contacts") || input_get(world->input, "drag")) {
@@ -174,7 +170,7 @@ static void add_columns(const World *world, ParticleSet *set) {
 
 static void read_sets(Dipoles *dipoles) {
     const Particles *particles = world_find(dipoles->world, &particles_module);
-    const int count = particles ? particles_set_count(particles) : 0;
+    const int count = particles_set_count(particles);
     dipoles->sets = host_allocate(count, sizeof(ParticleSet *));
     for (int i = 0; i < count; i++) {
         ParticleSet *set = particles_set(particles, i);
@@ -191,11 +187,6 @@ static void read_sets(Dipoles *dipoles) {
     }
 }
 
-static bool takes_steps(const World *world) {
-    const Input *steps = input_get(input_get(world->input, "time"), "steps");
-    return !steps || input_integer(steps) > 0;
-}
-
 static void read_external(Dipoles *dipoles, const Input *list) {
     for (int axis = 0; axis < input_count(list); axis++) {
         const Field field = input_field(input_item(list, axis));
@@ -204,7 +195,7 @@ static void read_external(Dipoles *dipoles, const Input *list) {
                        "is uniform, so it may vary with t, but not with position or random draws");
         }
         // The field at a step's start says nothing of how fast it changes, and may well be zero.
-        if (field.uses && !dipoles->world->clock.dt_bounded && takes_steps(dipoles->world)) {
+        if (field.uses && !dipoles->world->clock.dt_bounded && dipoles->world->takes_steps) {
             input_fail(list, "changes with time, which nothing makes the steps follow; set time.dt "
                              "or time.max_dt");
         }
@@ -239,7 +230,7 @@ static void dipoles_start(void *self) {
     Dipoles *dipoles = self;
     dipoles->shared.gauges = gauges_create(MAGNET_GAUGES);
     dipoles->sums = exact_sums_create(SUMS);
-    for (int i = 0; i < dipoles->set_count && takes_steps(dipoles->world); i++) {
+    for (int i = 0; i < dipoles->set_count && dipoles->world->takes_steps; i++) {
         if (!particle_set_find_column(dipoles->sets[i], "radius")) {
             inform("particles.%s has no radius, so torques do not turn its dipoles",
                    particle_set_name(dipoles->sets[i]));
@@ -248,11 +239,10 @@ static void dipoles_start(void *self) {
     find_forces(dipoles, false);
 }
 
-// Before the first step it is the input that is at fault.
 static void check_faults(const Dipoles *dipoles) {
     const uint64_t *gauges = dipoles->shared.gauges;
     const Clock *clock = &dipoles->world->clock;
-    const ExitStatus status = clock->step == 0 ? STATUS_BAD_INPUT : STATUS_FAILED;
+    const ExitStatus status = fault_status(clock);
     if (gauge_bits(&gauges[MAGNET_BAD_FIELD])) {
         fail_together(status, "%s: is not a finite number at time %g, step %ld",
                       input_where(input_get(dipoles->section, "external_field")), clock->time,
@@ -311,11 +301,14 @@ static void dipoles_destroy(void *self) {
     free(dipoles);
 }
 
-const Module dipoles_module = {.name = "dipoles",
-                               .section = &dipoles_section,
-                               .create = dipoles_create,
-                               .memory_needed = dipoles_memory_needed,
-                               .start = dipoles_start,
-                               .review = dipoles_review,
-                               .destroy = dipoles_destroy,
-                               .list_state = dipoles_list_state};
+const Module dipoles_module = {
+    .key = "dipoles",
+    .section = &dipoles_section,
+    .create = dipoles_create,
+    .memory_needed = dipoles_memory_needed,
+    .start = dipoles_start,
+    .review = dipoles_review,
+    .destroy = dipoles_destroy,
+    .list_state = dipoles_list_state,
+    .resume = dipoles_resume,
+};

@@ -14,7 +14,3 @@ void dipoles_turn(Dipoles *dipoles);
 
 // After gravity, whose pull it adds to, and before the closing kick.
 void dipoles_accelerate(Dipoles *dipoles);
-
-// After a checkpoint is restored. If the restart changed the external field, the prefactor or
-// gravity, finds the forces and the step's limit again. Takes NULL.
-void dipoles_resume(Dipoles *dipoles, bool gravity_changed);

@@ -2,7 +2,6 @@
 #include "core/memory.h"
 #include "drag/grain_kernels.h"
 #include "drag/instance.h"
-#include "gas/step.h"
 #include "mpi/ranks.h"
 #include "particles/named.h"
 
@@ -31,7 +30,7 @@ static const char *const columns[DRAG_TALLIES] = {"energy", "heat"};
 
 static HaloShape halo_shape(const Drag *drag, int which) {
     const HaloShape shapes[DRAG_HALOS] = {
-        [HALO_OF_GAS] = {gas_ghost_width(drag->world), GAS_VARIABLES, sizeof(double)},
+        [HALO_OF_GAS] = {ghost_width(drag->world), GAS_VARIABLES, sizeof(double)},
         [HALO_OF_SUMS] = {1, PLANES, sizeof(CellWord)},
         [HALO_OF_TARGETS] = {1, 3, sizeof(CellWord)},
         [HALO_OF_HEAT] = {1, 1, sizeof(CellWord)},
@@ -79,17 +78,12 @@ static void read_sets(Drag *drag, const Input *list) {
 
 static void measure_tallies(void *owner, double *values) {
     const Drag *drag = owner;
-    ranks_total(drag->cells.tallies, DRAG_TALLIES, values);
-    for (int tally = 0; tally < DRAG_TALLIES; tally++) {
-        values[tally] *= grid_cell_volume(&drag->world->grid);
-    }
+    ranks_total_scaled(drag->cells.tallies, DRAG_TALLIES, grid_cell_volume(&drag->world->grid),
+                       values);
 }
 
 static void *drag_create(World *world, const Input *section) {
-    Gas *gas = world_find(world, &gas_module);
-    if (!gas) {
-        input_fail(section, "needs the section `gas`");
-    }
+    Gas *gas = gas_needed(world, section);
     Drag *drag = host_allocate(1, sizeof *drag);
     *drag = (Drag){world, gas, read_law(section)};
     read_sets(drag, input_get(section, "particles"));
@@ -135,8 +129,7 @@ static void refuse_zero(const Drag *drag, const DraggedSet *dragged, const doubl
     uint64_t found = 0;
     device_fill(search.found, 0, 1, sizeof found);
     drag_find_zero(search.view.slots, &search);
-    device_download(&found, search.found, 1, sizeof found);
-    ranks_maximum(&found, 1);
+    ranks_maximum_from_device(&found, search.found, 1);
     if (found) {
         input_fail(dragged->node, "particle %lu has %s 0, which gives no stopping time; %s", ~found,
                    name, remedy);
@@ -149,8 +142,7 @@ static StepLimit drag_review(void *self) {
     const bool checking = !drag->sizes_checked && drag->law.kind != LAW_STOPPING_TIME;
     for (int i = 0; checking && i < drag->set_count; i++) {
         const DraggedSet *dragged = &drag->sets[i];
-        const int radius = particle_set_find_column(dragged->set, "radius");
-        refuse_zero(drag, dragged, particle_set_column(dragged->set, radius, 0), "radius",
+        refuse_zero(drag, dragged, particle_set_scalar(dragged->set, "radius"), "radius",
                     "give it a size");
         if (drag->law.grain_density == 0) {
             refuse_zero(drag, dragged, particle_set_view(dragged->set).mass, "mass",
@@ -184,5 +176,13 @@ static void drag_destroy(void *self) {
     free(drag);
 }
 
-const Module drag_module = {"drag",     &drag_section, drag_create,  drag_memory_needed,
-                            drag_start, drag_review,   drag_destroy, drag_list_state};
+const Module drag_module = {
+    .key = "drag",
+    .section = &drag_section,
+    .create = drag_create,
+    .memory_needed = drag_memory_needed,
+    .start = drag_start,
+    .review = drag_review,
+    .destroy = drag_destroy,
+    .list_state = drag_list_state,
+};

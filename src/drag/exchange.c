@@ -6,18 +6,14 @@
 
 static GrainPass pass_over(const Drag *drag, DraggedSet *dragged) {
     const ParticleSet *set = dragged->set;
-    const int radius = particle_set_find_column(set, "radius");
-    const int acceleration = particle_set_kick_column(set);
     GrainPass pass = {.coupling = drag->cells.coupling,
                       .law = drag->law,
                       .dt = drag->world->clock.dt,
                       .view = particle_set_view(set),
-                      .radius = radius ? particle_set_column(set, radius, 0) : NULL,
+                      .radius = particle_set_scalar(set, "radius"),
                       .maxima = drag->maxima};
     pass.k = device_reserve(&dragged->k, pass.view.slots, sizeof *pass.k);
-    for (int axis = 0; axis < 3 && acceleration; axis++) {
-        pass.acceleration[axis] = particle_set_column(set, acceleration, axis);
-    }
+    particle_set_vector(set, particle_set_kick_column(set), pass.acceleration);
     return pass;
 }
 
@@ -38,8 +34,7 @@ static FixedScales measure(const Drag *drag) {
         drag_measure_tiles(box_volume(grid_tiles(grid)), &pass);
     }
     uint64_t maxima[MAXIMA];
-    device_download(maxima, drag->maxima, MAXIMA, sizeof *maxima);
-    ranks_maximum(maxima, MAXIMA);
+    ranks_maximum_from_device(maxima, drag->maxima, MAXIMA);
     // Along an axis a cell has its own tile's grains, and at most half of those on either side.
     const double terms =
         ldexp((double)maxima[MOST_IN_TILE] * drag->set_count, grid_dimensions(grid));
@@ -52,21 +47,16 @@ static FixedScales measure(const Drag *drag) {
                          .heat = fixed_point_scale(17 * coupled * speed * speed)};
 }
 
-static void copy_ghosts(Halo *halo, void *field) {
-    halo_begin(halo, field);
-    halo_finish(halo, field);
-}
-
 void drag_exchange(Drag *drag) {
     Coupling *coupling = &drag->cells.coupling;
     coupling->gas = gas_field(drag->gas);
     device_fill(coupling->words, 0, PLANES * coupling->layout.size, sizeof(CellWord));
-    copy_ghosts(drag->halos[HALO_OF_GAS], coupling->gas.values);
+    halo_copy(drag->halos[HALO_OF_GAS], coupling->gas.values);
     coupling->scales = measure(drag);
     for_all_grains(drag, drag_deposit_grains);
     halo_add(drag->halos[HALO_OF_SUMS], &coupling->words->whole);
     drag_solve_cells(cell_pass_items(&drag->cells), &drag->cells);
-    copy_ghosts(drag->halos[HALO_OF_TARGETS], coupling_word(coupling, PLANE_TARGET, 0));
+    halo_copy(drag->halos[HALO_OF_TARGETS], coupling_word(coupling, PLANE_TARGET, 0));
     for_all_grains(drag, drag_relax_grains);
     halo_add(drag->halos[HALO_OF_HEAT], &coupling_word(coupling, PLANE_GRAIN_HEAT, 0)->whole);
 }

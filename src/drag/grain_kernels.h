@@ -19,9 +19,9 @@ typedef struct {
     DragLaw law;
     double dt;
     ParticleView view;
-    const double *radius;          // NULL if the set has none
-    const double *acceleration[3]; // likewise
-    double *k;                     // dt / t_s, over the slots
+    const double *radius;    // NULL if the set has none
+    double *acceleration[3]; // likewise
+    double *k;               // dt / t_s, over the slots
     uint64_t *maxima;
 } GrainPass;
 

@@ -10,18 +10,6 @@
 
 #include <stdlib.h>
 
-const Key driving_keys[] = {
-    {"power", KEY_NUMBER, .required = true, .range = RANGE_NOT_NEGATIVE,
-     .help = "the energy that the whole box gains in unit time"},
-    {"correlation_time", KEY_NUMBER, .required = true, .range = RANGE_NOT_NEGATIVE,
-     .help = "over which the force forgets its pattern; 0 draws a new one every step"},
-    {"modes", KEY_NUMBER, SHAPE_PAIR, .fallback = "[1, 2]", .range = RANGE_NOT_NEGATIVE,
-     .help = "the least and the most waves across the box's shortest side"},
-    {"solenoidal", KEY_NUMBER, .fallback = "1", .range = RANGE_NOT_NEGATIVE, .most = 1,
-     .help = "the share of the force's mean square that has no divergence; the rest has no curl"},
-    {0},
-};
-
 struct Driving {
     World *world;
     Gas *gas;
@@ -88,10 +76,7 @@ static Stirring measure_force(Driving *driving, double sums[STIR_SUMS]) {
                            box_extent(waves, 0),    driving->sums};
     exact_sums_clear(stir.sums, STIR_SUMS);
     driving_measure(grid_columns(grid), &stir);
-    ranks_total(stir.sums, STIR_SUMS, sums);
-    for (int i = 0; i < STIR_SUMS; i++) {
-        sums[i] *= grid_cell_volume(grid);
-    }
+    ranks_total_scaled(stir.sums, STIR_SUMS, grid_cell_volume(grid), sums);
     driving->mass = sums[STIR_MASS];
     return stir;
 }
@@ -165,12 +150,7 @@ static void driving_start(void *self) {
 // Cold gas at rest allows any step. One kick from rest gives it the speed sqrt(2 power dt / mass).
 static StepLimit driving_review(void *self) {
     const Driving *driving = self;
-    const Grid *grid = &driving->world->grid;
-    double way = INFINITY;
-    for (int axis = 0; axis < 3; axis++) {
-        way = grid_uses_axis(grid, axis) ? lesser(way, grid->spacing[axis]) : way;
-    }
-    way *= driving->world->clock.cfl;
+    const double way = grid_finest_spacing(&driving->world->grid) * driving->world->clock.cfl;
     return (StepLimit){driving->power > 0 ? cbrt(way * way * driving->mass / (2 * driving->power))
                                           : INFINITY,
                        INFINITY, "the driving"};
@@ -203,11 +183,13 @@ static void driving_destroy(void *self) {
     free(driving);
 }
 
-const Module driving_module = {.name = "driving",
-                               .create = driving_create,
-                               .memory_needed = driving_memory_needed,
-                               .start = driving_start,
-                               .review = driving_review,
-                               .destroy = driving_destroy,
-                               .list_state = driving_list_state,
-                               .slide = driving_slide};
+const Module driving_module = {
+    .key = "gas.driving",
+    .create = driving_create,
+    .memory_needed = driving_memory_needed,
+    .start = driving_start,
+    .review = driving_review,
+    .destroy = driving_destroy,
+    .list_state = driving_list_state,
+    .slide = driving_slide,
+};

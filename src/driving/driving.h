@@ -2,11 +2,9 @@
 #pragma once
 
 #include "core/module.h"
-#include "input/key.h"
 
 typedef struct Driving Driving;
 
-extern const Key driving_keys[];
 extern const Module driving_module;
 
 // One kick, worth the power times the clock's dt. Collective.

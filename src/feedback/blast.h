@@ -3,8 +3,8 @@
 
 #include "core/exact_sum.h"
 #include "feedback/event.h"
+#include "gas/species_field.h"
 #include "gas/state.h"
-#include "species/field.h"
 
 // Where events go off: the brick, or a private copy of some cells from anywhere in the grid.
 typedef struct {

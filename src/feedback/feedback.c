@@ -8,6 +8,7 @@
 #include "gas/gas.h"
 #include "input/input.h"
 #include "mpi/ranks.h"
+#include "particles/columns.h"
 #include "particles/named.h"
 #include "species/species.h"
 
@@ -215,10 +216,7 @@ static void check_grid(const World *world, const Input *section, const EventRule
 }
 
 static void *feedback_create(World *world, const Input *section) {
-    Gas *gas = world_find(world, &gas_module);
-    if (!gas) {
-        input_fail(section, "needs the section `gas`");
-    }
+    Gas *gas = gas_needed(world, section);
     ParticleSet *stars = particles_named(world, input_get(section, "particles"));
     const Input *rate = input_get(section, "rate");
     const bool explodes = input_is_map(rate) || strcmp(input_text(rate), "none") != 0;
@@ -236,10 +234,8 @@ static void *feedback_create(World *world, const Input *section) {
                            .last_start = -INFINITY,
                            .logged = input_boolean(input_get(section, "log"))};
     read_yields(world, input_get(section, "enriches"), feedback->yields);
-    feedback->birth_time =
-        particle_set_add_column(stars, (ColumnRequest){"birth_time", {.time = 1}, 1});
-    feedback->initial_mass =
-        particle_set_add_column(stars, (ColumnRequest){"initial_mass", {.mass = 1}, 1});
+    feedback->birth_time = particle_set_add_column(stars, birth_time_column);
+    feedback->initial_mass = particle_set_add_column(stars, initial_mass_column);
     catalog_add_history(&world->catalog,
                         (HistoryProduct){"", columns, FEEDBACK_TALLIES, measure, feedback});
     if (input_get(section, "winds")) {
@@ -265,8 +261,9 @@ static void feedback_start(void *self) {
     }
 }
 
-void feedback_resume(Feedback *feedback) {
-    if (feedback && feedback->winds) {
+static void feedback_resume(void *self) {
+    const Feedback *feedback = self;
+    if (feedback->winds) {
         winds_resume(feedback->winds);
     }
 }
@@ -305,5 +302,13 @@ static void feedback_destroy(void *self) {
 }
 
 const Module feedback_module = {
-    "feedback",     &feedback_section, feedback_create,  feedback_memory_needed,
-    feedback_start, feedback_review,   feedback_destroy, feedback_list_state};
+    .key = "feedback",
+    .section = &feedback_section,
+    .create = feedback_create,
+    .memory_needed = feedback_memory_needed,
+    .start = feedback_start,
+    .review = feedback_review,
+    .destroy = feedback_destroy,
+    .list_state = feedback_list_state,
+    .resume = feedback_resume,
+};

@@ -9,6 +9,3 @@ extern const Module feedback_module;
 
 // This step's winds, and then its supernovae in order of id. Collective.
 void feedback_inject(Feedback *feedback);
-
-// Call it once a checkpoint is restored. `feedback` may be NULL.
-void feedback_resume(Feedback *feedback);

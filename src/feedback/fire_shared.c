@@ -3,6 +3,7 @@
 // them first, on equal copies of their cells, and each keeps its own cells. However long the chains
 // of overlaps, that takes one round of messages.
 #include "core/memory.h"
+#include "core/sorted.h"
 #include "feedback/copy_kernels.h"
 #include "feedback/fire.h"
 #include "mpi/ranks.h"
@@ -68,11 +69,6 @@ static Records find_shared(const Blast *blast, const Event *events, int64_t coun
     return all;
 }
 
-static int compare_numbers(const void *a, const void *b) {
-    return (*(const int64_t *)a > *(const int64_t *)b) -
-           (*(const int64_t *)a < *(const int64_t *)b);
-}
-
 // The numbers of the events' cells, rising, each once.
 static Records list_cells(const Blast *blast, const Event *events, int64_t count) {
     int64_t total = 0;
@@ -89,7 +85,7 @@ static Records list_cells(const Blast *blast, const Event *events, int64_t count
             numbers[next++] = grid_cell_number(&blast->grid, cell);
         }
     }
-    qsort(numbers, (size_t)total, sizeof *numbers, compare_numbers);
+    qsort(numbers, (size_t)total, sizeof *numbers, compare_integers);
     int64_t distinct = 0;
     for (int64_t i = 0; i < total; i++) {
         if (i == 0 || numbers[i] != numbers[distinct - 1]) {

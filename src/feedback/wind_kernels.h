@@ -4,9 +4,9 @@
 #include "core/exact_sum.h"
 #include "feedback/gust.h"
 #include "feedback/wind_law.h"
+#include "gas/species_field.h"
 #include "particles/view.h"
 #include "solid/mask.h"
-#include "species/field.h"
 
 // In the order of the history's columns.
 enum { WIND_MASS, WIND_ENERGY, WIND_MOMENTUM, WIND_TALLIES };

@@ -42,10 +42,6 @@ struct Winds {
     double saved_settings[SETTINGS];
 };
 
-static const double *star_column(const Winds *winds, const char *name) {
-    return particle_set_column(winds->stars, particle_set_find_column(winds->stars, name), 0);
-}
-
 static GustDrawing draw_gusts(Winds *winds, double dt) {
     const World *world = winds->world;
     const int64_t room = particle_set_count(winds->stars);
@@ -55,8 +51,8 @@ static GustDrawing draw_gusts(Winds *winds, double dt) {
                                  .before = gas_field_before(winds->gas),
                                  .solid = solid_mask(world),
                                  .view = particle_set_view(winds->stars),
-                                 .birth_time = star_column(winds, "birth_time"),
-                                 .initial_mass = star_column(winds, "initial_mass"),
+                                 .birth_time = particle_set_scalar(winds->stars, "birth_time"),
+                                 .initial_mass = particle_set_scalar(winds->stars, "initial_mass"),
                                  .start = world->clock.time,
                                  .dt = dt,
                                  .cfl = world->clock.cfl,

@@ -92,8 +92,7 @@ static int64_t list_cells(Gas *gas, Mending *mending, void (*kernel)(int64_t, co
 }
 
 static int64_t list_around_marks(Gas *gas, Mending *mending, uint8_t *marks) {
-    halo_begin(gas->mark_halo, marks);
-    halo_finish(gas->mark_halo, marks);
+    halo_copy(gas->mark_halo, marks);
     return list_cells(gas, mending, gas_list_marked, gas_mark_words(&gas->step.old.layout));
 }
 

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "core/module.h"
-#include "gas/ghost_width.h"
+#include "domain/ghost_width.h"
+#include "gas/species_field.h"
 #include "gas/state.h"
-#include "species/field.h"
 
 typedef struct Gas Gas;
 
 extern const Module gas_module;
+
+// For a module that cannot do without gas: refuses its section if there is none.
+Gas *gas_needed(const World *world, const Input *section);
 
 // Holds until the next gas_advance. Its ghost cells are not current.
 GasField gas_field(const Gas *gas);

@@ -1,10 +1,10 @@
 // The gas's initial state, from the input's formulas or its file.
 #include "core/memory.h"
+#include "domain/layers.h"
 #include "gas/initial_file.h"
 #include "gas/instance.h"
 #include "mpi/ranks.h"
 #include "solid/solid.h"
-#include "window/layers.h"
 
 static const Input *node_of(const Gas *gas, int variable) {
     if (variable == DENSITY) {
@@ -70,9 +70,8 @@ static void set_cells(Gas *gas, const Box *boxes, int box_count, bool from_file)
     }
 
     uint64_t found[WORDS];
-    device_download(found, words, WORDS, sizeof *words);
+    ranks_maximum_from_device(found, words, WORDS);
     device_release(words);
-    ranks_maximum(found, WORDS);
     if (found[FAULT]) {
         refuse(gas, ~found[FAULT], from_file, heat_in_file);
     }

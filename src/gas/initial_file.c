@@ -123,8 +123,7 @@ static void read_field(const Gas *gas, const GasFile *file, const GridProduct *q
     insert.variable = array;
     for (int64_t slab = 0; slab < slabs_count(&slabs); slab++) {
         const Box box = slabs_box(&slabs, slab);
-        const int64_t start[] = {box.lower[2], box.lower[1], box.lower[0]};
-        hdf5_read_block(file->reader, dataset, HDF5_DOUBLE, start, hdf5_box_shape(box), values);
+        hdf5_read_box(file->reader, dataset, HDF5_DOUBLE, box, values);
         device_upload(on_device, values, box_volume(box), sizeof *values);
         insert.layout = box_layout(box);
         gas_insert(box, &insert);

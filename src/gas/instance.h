@@ -22,6 +22,11 @@ struct Gas {
     ExactSum *totals;
 };
 
+extern const Key gas_section;
+
+// Checks the section, and sets all of the step that does not depend on the brick.
+void gas_read_input(Gas *gas);
+
 // The names and dimensions of the primitive variables and the temperature.
 extern const GridProduct gas_quantities[TEMPERATURE + 1];
 

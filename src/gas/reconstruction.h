@@ -3,10 +3,6 @@
 
 #include "gas/state.h"
 
-typedef struct {
-    double value[3];
-} Triple;
-
 // A cell at the half step.
 typedef struct {
     GasVector centre;

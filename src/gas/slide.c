@@ -1,7 +1,7 @@
 // The gas under a moving window. The species that ride on it move with it, and fill their own
 // front.
+#include "domain/layers.h"
 #include "gas/instance.h"
-#include "window/layers.h"
 
 static void tally_gas(const GasStep *step, int way,
                       void (*tally)(const Grid *, int, const double *, Layout, ExactSum *)) {
@@ -20,8 +20,7 @@ static void shift_gas(Gas *gas, int way) {
                           field.layout, species_tally(step->species_tallies, which, SPECIES_LEFT));
     }
     const int count = GAS_VARIABLES + field.species;
-    halo_begin(gas->halo, field.values);
-    halo_finish(gas->halo, field.values);
+    halo_copy(gas->halo, field.values);
     window_shift(&step->grid, way, step->next, field.values, count, field.layout);
     step->old.values = step->next;
     step->next = field.values;

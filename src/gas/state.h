@@ -46,6 +46,20 @@ typedef struct {
     Layout layout[3];
 } GasPull;
 
+typedef struct {
+    double value[3];
+} Triple;
+
+KERNEL_FUNCTION Triple pull_at(const GasPull *pull, const int cell[3]) {
+    Triple here;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        here.value[axis] =
+            pull->values[axis] ? pull->values[axis][layout_index(&pull->layout[axis], cell)] : 0;
+    }
+    return here;
+}
+
 KERNEL_FUNCTION GasVector gas_load(const double *values, int64_t size, int64_t index) {
     GasVector state;
     UNROLL

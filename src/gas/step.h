@@ -5,8 +5,8 @@
 #include "core/exact_sum.h"
 #include "gas/cooling.h"
 #include "gas/dual_energy.h"
+#include "gas/species_field.h"
 #include "gas/walls.h"
-#include "species/field.h"
 
 // Cumulative, and per cell volume. The first four arise inside cells.
 enum {
@@ -70,16 +70,6 @@ typedef struct {
 // Whether a driver has anything to do besides the fluxes.
 KERNEL_FUNCTION bool has_sources(const GasStep *step) {
     return step->pulled || step->cooling.kind != COOLING_NONE || step->limits.any;
-}
-
-KERNEL_FUNCTION Triple pull_at(const GasPull *pull, const int cell[3]) {
-    Triple here;
-    UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        here.value[axis] =
-            pull->values[axis] ? pull->values[axis][layout_index(&pull->layout[axis], cell)] : 0;
-    }
-    return here;
 }
 
 KERNEL_FUNCTION bool is_open_face(const GasStep *step, int axis, int face) {

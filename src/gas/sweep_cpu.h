@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/vectors.h"
-#include "gas/ghost_width.h"
+#include "domain/ghost_width.h"
 #include "gas/step.h"
 
 enum {

@@ -1,69 +1,15 @@
-#include "gravity/gravity.h"
-
+// The gravity module: its pulls in a step, its limit on the step and its saved state.
 #include "core/device.h"
 #include "core/memory.h"
-#include "gas/gas.h"
-#include "gravity/external_kernels.h"
 #include "gravity/fingerprint.h"
-#include "gravity/mesh.h"
-#include "input/input.h"
+#include "gravity/instance.h"
 #include "mpi/gauges.h"
 #include "mpi/ranks.h"
-#include "tree/mutual.h"
-#include "window/window.h"
+#include "particles/columns.h"
 
 #include <stdlib.h>
 
-static const Key gravity_keys[] = {
-    {"external", KEY_FIELD, SHAPE_TRIPLE, .timed = true,
-     .help = "an acceleration of gas and particles; or give potential"},
-    {"potential", KEY_FIELD, .timed = true, .help = "an external potential"},
-    {"mutual", KEY_CHOICE, .fallback = "none", .choices = "none tree direct mesh",
-     .help = "how the particles' pull on each other is summed"},
-    {"gas", KEY_BOOLEAN, .fallback = "false",
-     .help = "the gas pulls itself and the particles, and they pull it, through the mesh"},
-    {"constant", KEY_NUMBER, .range = RANGE_POSITIVE,
-     .help = "G; by default its value in the units, or 1 without them"},
-    {"softening", KEY_NUMBER, .fallback = "0", .range = RANGE_NOT_NEGATIVE,
-     .help = "the Plummer length of mutual gravity"},
-    {"tolerance", KEY_NUMBER, .fallback = "1e-3", .range = RANGE_POSITIVE,
-     .help = "the rms error that the tree aims to stay below, relative to the rms force"},
-    {"opening_angle", KEY_NUMBER, .fallback = "1.8", .range = RANGE_POSITIVE, .most = 2,
-     .help = "the most that a tree cell's diameter over its distance may be"},
-    MUTUAL_KEYS,
-    MESH_KEYS,
-    {0},
-};
-
-static const Key gravity_section = {"gravity", KEY_SECTION, .keys = gravity_keys,
-                                    .help = "external gravity, and that of particles and gas"};
-
 enum { STRONGEST_ON_GAS, FAULTY_CELL, STRONGEST_ON_PARTICLES, FAULTY_PARTICLE, GAUGES };
-
-struct Gravity {
-    World *world;
-    const Input *external_node; // or NULL
-    ExternalField external;
-    Gas *gas;
-    GasPull pull;
-    double strongest_on_gas; // |g| / dx, as last filled
-    Particles *particles;
-    Mutual *mutual;
-    Mesh *mesh;
-    double length; // a particle's step is limited by sqrt(length / |a|); 0 for no limit
-    bool has_potential;
-    uint64_t *gauges;
-    ExactSum *energy;
-    int64_t fingerprint;
-    int64_t saved_fingerprint; // which a restart replaces
-};
-
-static const ColumnRequest acceleration_column = {"acceleration", {.length = 1, .time = -2}, 3};
-static const ColumnRequest potential_column = {"potential", {.length = 2, .time = -2}, 1};
-
-static int set_count(const Gravity *gravity) {
-    return gravity->particles ? particles_set_count(gravity->particles) : 0;
-}
 
 static const Field *field_behind(const Gravity *gravity, int axis) {
     const ExternalField *external = &gravity->external;
@@ -85,7 +31,7 @@ static bool pulls_gas(const Gravity *gravity, int axis) {
 // changes sign beyond a wall.
 static Layout pull_layout(const Gravity *gravity, int axis, Box brick) {
     const unsigned uses = field_behind(gravity, axis)->uses;
-    Box box = gas_stored_cells(gravity->world, brick);
+    Box box = stored_cells(gravity->world, brick);
     bool varies[3];
     for (int along = 0; along < 3; along++) {
         varies[along] = along == axis || uses & (1U << along | FIELD_USES_DRAWS);
@@ -114,13 +60,6 @@ static void fill_pull(Gravity *gravity, double time) {
             external_fill_cells(fill.layout.box, &fill);
         }
     }
-}
-
-// On the cells, which a window that follows a species carries through the field.
-static bool changes_with_time(const Gravity *gravity) {
-    return input_fields_use(gravity->external_node) & FIELD_USES_TIME ||
-           (window_key(gravity->world, "follow") &&
-            window_changes(gravity->world, gravity->external_node));
 }
 
 void gravity_pull_gas(Gravity *gravity) {
@@ -169,7 +108,7 @@ void gravity_accelerate(Gravity *gravity) {
         mesh_close_step(gravity->mesh, gravity->mutual);
     }
     const Clock *clock = &gravity->world->clock;
-    for (int set = 0; set < set_count(gravity); set++) {
+    for (int set = 0; set < particles_set_count(gravity->particles); set++) {
         const ExternalOnParticles args = on_particles(gravity, set, clock->time + clock->dt);
         external_pull_particles(args.view.slots, &args);
     }
@@ -178,7 +117,7 @@ void gravity_accelerate(Gravity *gravity) {
 static void measure_energy(void *owner, double *energy) {
     const Gravity *gravity = owner;
     exact_sums_clear(gravity->energy, 1);
-    for (int set = 0; set < set_count(gravity); set++) {
+    for (int set = 0; set < particles_set_count(gravity->particles); set++) {
         const ExternalOnParticles args = on_particles(gravity, set, gravity->world->clock.time);
         gravity_sum_energy(args.view.slots, &args);
     }
@@ -188,117 +127,18 @@ static void measure_energy(void *owner, double *energy) {
     }
 }
 
-static bool steps_are_unbounded(const World *world) {
-    const Input *steps = input_get(input_get(world->input, "time"), "steps");
-    return !world->clock.dt_bounded && (!steps || input_integer(steps) > 0);
-}
-
-static void read_external(Gravity *gravity, const Input *section) {
-    const Input *components = input_get(section, "external");
-    const Input *potential = input_get(section, "potential");
-    if (components && potential) {
-        input_fail(potential, "give one of `external` and `potential`, not both");
-    }
-    gravity->external_node = potential ? potential : components;
-    gravity->external.from_potential = potential;
-    if (potential) {
-        gravity->external.potential = input_field(potential);
-    }
-    for (int axis = 0; axis < input_count(components); axis++) {
-        gravity->external.component[axis] = input_field(input_item(components, axis));
-    }
-    // The pull at a step's start says nothing of how fast it changes, and may well be zero.
-    if (changes_with_time(gravity) && !gravity->gas && steps_are_unbounded(gravity->world)) {
-        input_fail(
-            gravity->external_node,
-            "changes with time, which nothing makes the steps follow; set time.dt or time.max_dt");
-    }
-}
-
-// The list ends with NULL.
-static void refuse_given(const Input *section, const char *const *keys, const char *why) {
-    for (; *keys; keys++) {
-        if (input_given(input_get(section, *keys))) {
-            input_fail(input_get(section, *keys), "%s", why);
-        }
-    }
-}
-
-static double read_constant(const Gravity *gravity, const Input *section) {
-    const Input *constant = input_get(section, "constant");
-    return constant ? input_number(constant) : units_gravity(&gravity->world->units);
-}
-
-static void read_mutual(Gravity *gravity, const Input *section) {
-    static const char *const of_sums[] = {
-        "softening", "tolerance", "opening_angle", "error_sample", "images", "gathered", NULL};
-    const Input *node = input_get(section, "mutual");
-    const Grid *grid = &gravity->world->grid;
-    const bool none = strcmp(input_text(node), "none") == 0;
-    if (!none && set_count(gravity) == 0) {
-        input_fail(node, "acts between particles, and there are none; for the gas's own gravity, "
-                         "set gravity.gas to true");
-    }
-    if (none || strcmp(input_text(node), "mesh") == 0) {
-        if (!input_given(node)) {
-            refuse_given(
-                section, of_sums,
-                "is for gravity between particles; set gravity.mutual to tree, direct or none");
-        }
-        gravity->length = INFINITY;
-        for (int axis = 0; axis < 3; axis++) {
-            if (grid_uses_axis(grid, axis)) {
-                gravity->length = lesser(gravity->length, grid->spacing[axis]);
-            }
-        }
-        return;
-    }
-    const Law law = {INTERACTION_GRAVITY, read_constant(gravity, section),
-                     input_number(input_get(section, "softening"))};
-    gravity->mutual = mutual_create(gravity->world, section, node, law);
-    gravity->length = law.softening;
-    if (gravity->length == 0 && steps_are_unbounded(gravity->world) &&
-        !input_get(gravity->world->input, "contacts")) {
-        input_fail(node,
-                   "with no softening nothing limits the step; set gravity.softening, time.dt "
-                   "or time.max_dt");
-    }
-}
-
-static void read_mesh(Gravity *gravity, const Input *section) {
-    static const char *const of_mesh[] = {"mesh_tolerance", "mesh_cycles", "mesh_warm_start",
-                                          "mesh_fused", NULL};
-    const Input *gas = input_get(section, "gas");
-    const Input *mutual = input_get(section, "mutual");
-    const MeshRole role = {read_constant(gravity, section), input_boolean(gas),
-                           strcmp(input_text(mutual), "mesh") == 0};
-    if (role.with_gas && !gravity->gas) {
-        input_fail(gas, "makes the gas a source of gravity, and there is no section `gas`");
-    }
-    if (role.between_particles && !input_get(input_get(gravity->world->input, "domain"), "cells")) {
-        input_fail(mutual, "resolves forces to a cell, so it needs domain.cells");
-    }
-    if (role.with_gas || role.between_particles) {
-        gravity->mesh = mesh_create(gravity->world, section, role);
-    } else if (!input_given(gas)) {
-        refuse_given(section, of_mesh,
-                     "is for mesh gravity; set gravity.gas to true, or gravity.mutual to mesh");
-    }
-}
-
 static void *gravity_create(World *world, const Input *section) {
     Gravity *gravity = host_allocate(1, sizeof *gravity);
     gravity->world = world;
     gravity->gas = world_find(world, &gas_module);
     gravity->particles = world_find(world, &particles_module);
-    read_external(gravity, section);
-    read_mutual(gravity, section);
-    read_mesh(gravity, section);
-    gravity->fingerprint = gravity_fingerprint(section, read_constant(gravity, section));
+    gravity_read_input(gravity, section);
+    gravity->fingerprint = gravity_fingerprint(section, gravity->world->gravity_constant);
     gravity->saved_fingerprint = gravity->fingerprint;
-    gravity->has_potential = gravity->mutual || gravity->mesh ||
-                             (set_count(gravity) > 0 && gravity->external.from_potential);
-    for (int index = 0; index < set_count(gravity); index++) {
+    gravity->has_potential =
+        gravity->mutual || gravity->mesh ||
+        (particles_set_count(gravity->particles) > 0 && gravity->external.from_potential);
+    for (int index = 0; index < particles_set_count(gravity->particles); index++) {
         ParticleSet *set = particles_set(gravity->particles, index);
         particle_set_add_column(set, acceleration_column);
         if (gravity->has_potential) {
@@ -364,9 +204,11 @@ static void gravity_start(void *self) {
     }
 }
 
-bool gravity_resume(Gravity *gravity) {
-    if (!gravity || gravity->saved_fingerprint == gravity->fingerprint) {
-        return false;
+static void gravity_resume(void *self) {
+    Gravity *gravity = self;
+    gravity->changed = gravity->saved_fingerprint != gravity->fingerprint;
+    if (!gravity->changed) {
+        return;
     }
     gravity->saved_fingerprint = gravity->fingerprint;
     gravity->strongest_on_gas = 0;
@@ -376,7 +218,10 @@ bool gravity_resume(Gravity *gravity) {
         mesh_forget_strength(gravity->mesh);
     }
     find_pulls(gravity);
-    return true;
+}
+
+bool gravity_changed_at_restart(const Gravity *gravity) {
+    return gravity && gravity->changed;
 }
 
 static void gravity_list_state(void *self, SavedState *state) {
@@ -394,7 +239,6 @@ static void gravity_list_state(void *self, SavedState *state) {
     }
 }
 
-// Before the first step it is the input that is at fault.
 static void check_faults(const Gravity *gravity) {
     const World *world = gravity->world;
     const uint64_t cell_fault = gauge_bits(&gravity->gauges[FAULTY_CELL]);
@@ -402,15 +246,12 @@ static void check_faults(const Gravity *gravity) {
     if (!cell_fault && !particle_fault) {
         return;
     }
-    int cell[3];
-    box_cell(grid_box(&world->grid), cell_fault ? (int64_t)~cell_fault : 0, cell);
-    const char *victim = cell_fault ? grid_describe_cell(&world->grid, cell)
+    const char *victim = cell_fault ? grid_describe_raised(&world->grid, cell_fault)
                                     : text_format("particle %lu", ~particle_fault);
     const Input *node = gravity->external_node;
-    fail_together(world->clock.step == 0 ? STATUS_BAD_INPUT : STATUS_FAILED,
-                  "%s: the pull on %s is not a finite number at step %ld",
-                  input_where(node ? node : input_get(world->input, "gravity")), victim,
-                  world->clock.step);
+    fail_together(
+        fault_status(&world->clock), "%s: the pull on %s is not a finite number at step %ld",
+        input_where(node ? node : input_get(world->input, "gravity")), victim, world->clock.step);
 }
 
 static StepLimit gravity_review(void *self) {
@@ -451,5 +292,14 @@ static void gravity_slide(void *self, int way) {
 }
 
 const Module gravity_module = {
-    "gravity",      &gravity_section, gravity_create,     gravity_memory_needed, gravity_start,
-    gravity_review, gravity_destroy,  gravity_list_state, .slide = gravity_slide};
+    .key = "gravity",
+    .section = &gravity_section,
+    .create = gravity_create,
+    .memory_needed = gravity_memory_needed,
+    .start = gravity_start,
+    .review = gravity_review,
+    .destroy = gravity_destroy,
+    .list_state = gravity_list_state,
+    .resume = gravity_resume,
+    .slide = gravity_slide,
+};

@@ -18,6 +18,5 @@ void gravity_solve_mesh(Gravity *gravity);
 // Sets every particle's acceleration at the end of the step, and gives the gas its closing kick.
 void gravity_accelerate(Gravity *gravity);
 
-// After a checkpoint is restored. If the restart changed the pull, finds it and the step's limit
-// again, and returns true. Takes NULL.
-bool gravity_resume(Gravity *gravity);
+// Whether its `resume` has found the pull anew. Takes NULL.
+bool gravity_changed_at_restart(const Gravity *gravity);

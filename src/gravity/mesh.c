@@ -45,12 +45,12 @@ static void measure_solves(void *owner, double *values) {
 Mesh *mesh_create(World *world, const Input *section, MeshRole role) {
     const char *flaw = ladder_flaw(&world->grid);
     if (flaw) {
-        input_fail(input_get(input_get(world->input, "domain"), "cells"), "%s", flaw);
+        input_fail(input_at(world->input, "domain.cells"), "%s", flaw);
     }
     Mesh *mesh = host_allocate(1, sizeof *mesh);
     *mesh = (Mesh){world, section, role, role.with_gas ? world_find(world, &gas_module) : NULL,
                    world_find(world, &particles_module)};
-    mesh->set_count = mesh->particles ? particles_set_count(mesh->particles) : 0;
+    mesh->set_count = particles_set_count(mesh->particles);
     mesh->potential_count = mesh->set_count > 0 && !role.between_particles ? 2 : 1;
     static const char *const columns[] = {"mesh_cycles", "mesh_residual"};
     catalog_add_history(&world->catalog,
@@ -110,13 +110,12 @@ void mesh_destroy(Mesh *mesh) {
 
 static MeshOnParticles on_particles(const Mesh *mesh, int index) {
     const ParticleSet *set = particles_set(mesh->particles, index);
-    MeshOnParticles args = {
-        .grid = mesh->world->grid,
-        .view = particle_set_view(set),
-        .potential = mesh->potentials[mesh->potential_count - 1],
-        .mass = mesh->sum,
-        .shares = (int64_t *)poisson_source(mesh->poisson),
-        .column = particle_set_column(set, particle_set_find_column(set, "potential"), 0)};
+    MeshOnParticles args = {.grid = mesh->world->grid,
+                            .view = particle_set_view(set),
+                            .potential = mesh->potentials[mesh->potential_count - 1],
+                            .mass = mesh->sum,
+                            .shares = (int64_t *)poisson_source(mesh->poisson),
+                            .column = particle_set_scalar(set, "potential")};
     particle_set_vector(set, particle_set_find_column(set, "acceleration"), args.acceleration);
     return args;
 }
@@ -205,8 +204,7 @@ static void kick_gas(const Mesh *mesh, bool last) {
 void mesh_open_step(Mesh *mesh) {
     // A checkpoint holds none.
     if (!mesh->ghosts_are_current) {
-        halo_begin(poisson_halo(mesh->poisson), mesh->potentials[OF_ALL].values);
-        halo_finish(poisson_halo(mesh->poisson), mesh->potentials[OF_ALL].values);
+        halo_copy(poisson_halo(mesh->poisson), mesh->potentials[OF_ALL].values);
     }
     kick_gas(mesh, false);
 }

@@ -1,6 +1,7 @@
 #include "input/csv_line.h"
 
 #include "core/memory.h"
+#include "core/portable.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -132,4 +133,16 @@ const char *csv_id(const char *cell, int64_t *id) {
         return "may have lost digits as a floating-point number; write ids as plain integers";
     }
     return NULL;
+}
+
+bool csv_is_failed_cell(Span text) {
+    static const char *const marks[] = {"#N/A",   "#NUM!",  "#DIV/0!", "#VALUE!", "#REF!",
+                                        "#NAME?", "#NULL!", "#SPILL!", "#CALC!"};
+    for (int i = 0; i < LENGTH_OF(marks); i++) {
+        const size_t length = strlen(marks[i]);
+        if ((size_t)(text.end - text.start) >= length && !memcmp(text.start, marks[i], length)) {
+            return true;
+        }
+    }
+    return false;
 }

@@ -41,3 +41,6 @@ bool csv_number(char *cell, double *value, unsigned *marks);
 
 // An id, from its digits alone: 17, 17.0 or 1.7e+01. Returns NULL, or what is wrong.
 const char *csv_id(const char *cell, int64_t *id);
+
+// A spreadsheet's #N/A, #NUM! or #DIV/0! starts a bad row, not a comment.
+bool csv_is_failed_cell(Span text);

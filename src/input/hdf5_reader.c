@@ -235,6 +235,11 @@ static hid_t open_attribute(Hdf5Reader *reader, const char *object, const char *
                    H5Aopen_by_name(reader->file, object, name, H5P_DEFAULT, H5P_DEFAULT));
 }
 
+void hdf5_read_box(Hdf5Reader *reader, const char *name, Hdf5Type type, Box box, void *values) {
+    const int64_t start[] = {box.lower[2], box.lower[1], box.lower[0]};
+    hdf5_read_block(reader, name, type, start, hdf5_box_shape(box), values);
+}
+
 int64_t hdf5_attribute_size(Hdf5Reader *reader, const char *object, const char *name) {
     if (!hdf5_has_attribute(reader, object, name)) {
         return 0;

@@ -38,6 +38,9 @@ bool hdf5_holds_integers(Hdf5Reader *reader, const char *name);
 void hdf5_read_block(Hdf5Reader *reader, const char *name, Hdf5Type type, const int64_t *start,
                      Hdf5Shape block, void *values);
 
+// The same for some cells of a grid array.
+void hdf5_read_box(Hdf5Reader *reader, const char *name, Hdf5Type type, Box box, void *values);
+
 // How many values an attribute holds; 0 if there is none.
 int64_t hdf5_attribute_size(Hdf5Reader *reader, const char *object, const char *name);
 

@@ -27,6 +27,9 @@ Units input_units(const Input *root);
 // The child of a map, or NULL if it is absent, or `map` is NULL or not a map.
 const Input *input_get(const Input *map, const char *key);
 
+// The same down a path of keys, such as "domain.window.speed".
+const Input *input_at(const Input *map, const char *path);
+
 // The items of a list, or the entries of a map in the order written. NULL has none.
 int input_count(const Input *node);
 const Input *input_item(const Input *node, int index);
@@ -45,6 +48,10 @@ bool input_boolean(const Input *node);
 const char *input_text(const Input *node); // also a choice's word, or a path that is ready to open
 int input_choice(const Input *node);       // its place in `choices`; -1 for a map
 Field input_field(const Input *node);      // its code is on the device
+
+// The same, but NULL gives `absent`.
+double input_number_or(const Input *node, double absent);
+Field input_field_or(const Input *node, double absent);
 
 // The text of a node as a field that may also use t and the variables. Bad input ends the run.
 Field input_field_over(const Input *node, Variables *variables);

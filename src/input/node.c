@@ -149,6 +149,15 @@ const Input *input_get(const Input *map, const char *key) {
     return input_item(map, node_find(map, key));
 }
 
+const Input *input_at(const Input *map, const char *path) {
+    char *keys = text_format("%s", path);
+    for (char *rest = keys; map && rest;) {
+        map = input_get(map, strsep(&rest, "."));
+    }
+    free(keys);
+    return map;
+}
+
 int input_count(const Input *node) {
     return node ? node->count : 0;
 }
@@ -193,7 +202,15 @@ int input_choice(const Input *node) {
 }
 
 Field input_field(const Input *node) {
-    return node ? node->field : (Field){0};
+    return input_field_or(node, 0);
+}
+
+Field input_field_or(const Input *node, double absent) {
+    return node ? node->field : (Field){.constant = absent};
+}
+
+double input_number_or(const Input *node, double absent) {
+    return input_field_or(node, absent).constant;
 }
 
 const Input *input_find_path(const Input *node, bool (*test)(const char *path, const void *context),

@@ -48,22 +48,10 @@ static Span trim(Span line, const char *letters) {
     return line;
 }
 
-// A spreadsheet's #N/A, #NUM! or #DIV/0! starts a bad row, not a comment.
-static bool is_failed_cell(Span text) {
-    static const char *const marks[] = {"#N/A", "#NUM!", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?"};
-    for (int i = 0; i < LENGTH_OF(marks); i++) {
-        const size_t length = strlen(marks[i]);
-        if ((size_t)(text.end - text.start) >= length && !memcmp(text.start, marks[i], length)) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static bool holds_no_data(Span line) {
     const Span rest = trim(line, " \t,;\"");
-    return rest.start == rest.end ||
-           (*rest.start == '#' && trim(line, " \"").start == rest.start && !is_failed_cell(rest));
+    return rest.start == rest.end || (*rest.start == '#' && trim(line, " \"").start == rest.start &&
+                                      !csv_is_failed_cell(rest));
 }
 
 // "FILE:LINE: problem", for the line that starts at `line`. Frees the problem.

@@ -71,11 +71,6 @@ char *particle_file_offer(const ParticleFile *file, ParticleRow row) {
     return file->visit(file->context, &row);
 }
 
-static double number_or(const Input *map, const char *key, double fallback) {
-    const Input *node = input_get(map, key);
-    return node ? input_number(node) : fallback;
-}
-
 void particle_file_set_scales(ParticleFile *file, double length, double mass, double time,
                               double velocity) {
     for (int axis = 0; axis < 3; axis++) {
@@ -93,14 +88,14 @@ void particle_file_set_scales(ParticleFile *file, double length, double mass, do
 
 static void set_scales(ParticleFile *file, double gravity, bool is_tipsy) {
     const Input *units = input_get(file->node, "units");
-    const double length = number_or(units, "length", 1);
-    const double mass = number_or(units, "mass", 1);
+    const double length = input_number_or(input_get(units, "length"), 1);
+    const double mass = input_number_or(input_get(units, "mass"), 1);
     const bool natural = is_tipsy && input_count(units) > 0;
     const double implied = natural ? length * sqrt(length / (gravity * mass)) : 1;
-    const double velocity =
-        number_or(units, "velocity", length / number_or(units, "time", implied));
-    const double time =
-        number_or(units, "time", input_get(units, "velocity") ? length / velocity : implied);
+    const double velocity = input_number_or(
+        input_get(units, "velocity"), length / input_number_or(input_get(units, "time"), implied));
+    const double time = input_number_or(input_get(units, "time"),
+                                        input_get(units, "velocity") ? length / velocity : implied);
     particle_file_set_scales(file, length, mass, time, velocity);
 }
 

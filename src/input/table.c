@@ -1,6 +1,7 @@
 #include "input/table.h"
 
 #include "core/memory.h"
+#include "input/csv_line.h"
 #include "input/text_file.h"
 
 #include <ctype.h>
@@ -12,13 +13,6 @@
 
 enum { LONGEST_NUMBER = 64, LARGEST_TABLE_MIB = 256 };
 
-// A spreadsheet's failed cell, such as #N/A or #DIV/0!, would hide its row as a comment.
-static bool is_failed_cell(const char *text) {
-    const size_t length = strcspn(text, BLANKS ",");
-    return strncmp(text, "#N/A", strlen("#N/A")) == 0 ||
-           (length > 2 && isupper((unsigned char)text[1]) && text[length - 1] == '!');
-}
-
 // Cuts the next line out of the text, without its comment and the blanks before it.
 static char *take_line(char **rest) {
     char *line = *rest;
@@ -26,7 +20,7 @@ static char *take_line(char **rest) {
     *rest = *end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
     *end = '\0';
     char *comment = line + strcspn(line, "#");
-    if (!is_failed_cell(comment)) {
+    if (!csv_is_failed_cell((Span){comment, end})) {
         *comment = '\0';
     }
     return line + strspn(line, BLANKS);

@@ -38,8 +38,7 @@ static uint64_t checksum_of_share(Hdf5Reader *reader, const char *dataset, void 
         const Slabs slabs = slabs_cut(share, WORDS_AT_ONCE);
         for (int64_t slab = 0; slab < slabs_count(&slabs); slab++) {
             const Box box = slabs_box(&slabs, slab);
-            const int64_t start[] = {box.lower[2], box.lower[1], box.lower[0]};
-            hdf5_read_block(reader, dataset, type, start, hdf5_box_shape(box), buffer);
+            hdf5_read_box(reader, dataset, type, box, buffer);
             sum += checksum_of_box(buffer, box, whole);
         }
         return sum;
@@ -168,7 +167,7 @@ static bool read_window(Hdf5Reader *reader, const Grid *grid, const char *name, 
 
 static void place_window(Hdf5Reader *reader, World *world) {
     Grid *grid = &world->grid;
-    const Input *window = input_get(input_get(world->input, "domain"), "window");
+    const Input *window = input_at(world->input, "domain.window");
     int64_t cells = 0;
     const bool slid = read_window(reader, grid, "cells", HDF5_INTEGER, &cells);
     const bool followed =

@@ -26,8 +26,7 @@ static void restore_field(const World *world, Hdf5Reader *reader, const char *da
     double *values = host_allocate(capacity, sizeof *values);
     for (int64_t slab = 0; slab < slabs_count(&slabs); slab++) {
         const Box box = slabs_box(&slabs, slab);
-        const int64_t start[] = {box.lower[2], box.lower[1], box.lower[0]};
-        hdf5_read_block(reader, dataset, HDF5_DOUBLE, start, hdf5_box_shape(box), values);
+        hdf5_read_box(reader, dataset, HDF5_DOUBLE, box, values);
         device_upload(on_device, values, box_volume(box), sizeof *values);
         box_copy(box, &(BoxCopy){entry->data, entry->layout, on_device, box_layout(box)});
     }

@@ -1,6 +1,7 @@
 #include "output/checkpoint_series.h"
 
 #include "core/memory.h"
+#include "core/sorted.h"
 #include "core/timer.h"
 #include "mpi/ranks.h"
 #include "output/checkpoint.h"
@@ -38,8 +39,7 @@ static char *path_at(const World *world, int64_t step) {
 }
 
 static int newest_first(const void *a, const void *b) {
-    return (*(const int64_t *)a < *(const int64_t *)b) -
-           (*(const int64_t *)a > *(const int64_t *)b);
+    return compare_integers(b, a);
 }
 
 // The steps of the files NAME.checkpoint.STEP.ENDING, as the first rank sees them, newest first.

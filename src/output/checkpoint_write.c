@@ -54,8 +54,7 @@ static void write_field(const World *world, Hdf5Object group, const Saved *entry
         box_copy(box, &(BoxCopy){on_device, box_layout(box), entry->data, entry->layout});
         device_download(values, on_device, box_volume(box), sizeof *values);
         checksum += checksum_of_box(values, box, grid_box(grid));
-        const int64_t start[] = {box.lower[2], box.lower[1], box.lower[0]};
-        hdf5_write_block(dataset, start, hdf5_box_shape(box).extent, values);
+        hdf5_write_box(dataset, box, values);
     }
     free(values);
     device_release(on_device);

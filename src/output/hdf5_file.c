@@ -183,8 +183,8 @@ static void transfer(Hdf5Object dataset, hid_t in_memory, hid_t in_file, hid_t s
     checked(file, H5Tclose(type));
 }
 
-void hdf5_write_block(Hdf5Object dataset, const int64_t *start, const int64_t *extent,
-                      const void *values) {
+static void write_block(Hdf5Object dataset, const int64_t *start, const int64_t *extent,
+                        const void *values) {
     const Hdf5File *file = dataset.file;
     const hid_t in_file = checked(file, H5Dget_space(dataset.handle));
     Hdf5Shape block = {.axes = (int)checked(file, H5Sget_simple_extent_ndims(in_file))};
@@ -217,7 +217,7 @@ void hdf5_write_rows(Hdf5Object dataset, int64_t first, int64_t rows, int width,
         const int64_t done = lesser_integer(turn, rows);
         const int64_t start[3] = {first + done};
         const int64_t extent[3] = {lesser_integer(rows - done, ROWS_AT_ONCE), width};
-        hdf5_write_block(dataset, start, extent, (const char *)values + done * row_bytes);
+        write_block(dataset, start, extent, (const char *)values + done * row_bytes);
     }
 }
 
@@ -271,4 +271,9 @@ void hdf5_set_text(Hdf5Object object, const char *name, const char *text) {
     const hid_t type = text_type(object.file, text);
     set_attribute(object, name, type, (Hdf5Shape){0}, text);
     checked(object.file, H5Tclose(type));
+}
+
+void hdf5_write_box(Hdf5Object dataset, Box box, const void *values) {
+    const int64_t start[] = {box.lower[2], box.lower[1], box.lower[0]};
+    write_block(dataset, start, hdf5_box_shape(box).extent, values);
 }

@@ -24,9 +24,9 @@ Hdf5Object hdf5_group(Hdf5Object parent, const char *name); // made if it is not
 Hdf5Object hdf5_dataset(Hdf5Object parent, const char *name, Hdf5Type type, Hdf5Shape shape);
 void hdf5_close(Hdf5Object object);
 
-// Each rank writes a block of its own, of less than 2 GiB. Some may be empty, but not all.
-void hdf5_write_block(Hdf5Object dataset, const int64_t *start, const int64_t *extent,
-                      const void *values);
+// Each rank writes cells of its own to a grid array, less than 2 GiB. Some boxes may be empty, but
+// not all.
+void hdf5_write_box(Hdf5Object dataset, Box box, const void *values);
 
 // Each rank writes any number of rows, each of `width` values, from its own `first` on.
 void hdf5_write_rows(Hdf5Object dataset, int64_t first, int64_t rows, int width,

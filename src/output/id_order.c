@@ -2,6 +2,7 @@
 
 #include "core/device.h"
 #include "core/memory.h"
+#include "core/sorted.h"
 #include "mpi/ranks.h"
 
 #include <stdlib.h>
@@ -19,19 +20,6 @@ static uint32_t *sort_ids(const int64_t *ids, int64_t count, int id_bits, uint64
     cpu_backend.sort(sorted, sorted_places, (const uint64_t *)ids, places, count, id_bits);
     free(places);
     return sorted_places;
-}
-
-static int64_t count_below(const uint64_t *sorted, int64_t count, uint64_t limit) {
-    int64_t below = 0;
-    while (below < count) {
-        const int64_t middle = below + (count - below) / 2;
-        if (sorted[middle] < limit) {
-            below = middle + 1;
-        } else {
-            count = middle;
-        }
-    }
-    return below;
 }
 
 // The id in each rank's first row, which is the largest number with no more ids below it than there

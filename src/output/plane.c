@@ -65,8 +65,7 @@ static double *sum_field(const World *world, const Plane *plane, Box region,
                           .sums = device_allocate_zeroed(pixels, sizeof(int64_t))};
     uint64_t *peaks = host_allocate(pixels, sizeof *peaks);
     visit_slabs(world, region, field, weight, sum, plane_raise_peaks);
-    device_download(peaks, sum.peaks, pixels, sizeof *peaks);
-    ranks_maximum(peaks, pixels);
+    ranks_maximum_from_device(peaks, sum.peaks, pixels);
     device_upload(sum.peaks, peaks, pixels, sizeof *peaks);
 
     int64_t *sums = host_allocate(pixels, sizeof *sums);

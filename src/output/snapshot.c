@@ -80,8 +80,7 @@ static void write_field(Writer *writer, Hdf5Object group, const GridProduct *fie
             device_download(values, on_device, box_volume(box), sizeof *values);
             narrow(writer, values, box_volume(box));
         }
-        const int64_t start[] = {box.lower[2], box.lower[1], box.lower[0]};
-        hdf5_write_block(dataset, start, hdf5_box_shape(box).extent, values);
+        hdf5_write_box(dataset, box, values);
     }
     free(values);
     device_release(on_device);

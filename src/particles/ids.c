@@ -2,15 +2,10 @@
 
 #include "core/memory.h"
 #include "core/random.h"
+#include "core/sorted.h"
 #include "mpi/ranks.h"
 
 #include <stdlib.h>
-
-static int compare_ids(const void *one, const void *other) {
-    const int64_t a = *(const int64_t *)one;
-    const int64_t b = *(const int64_t *)other;
-    return (a > b) - (a < b);
-}
 
 // Equal ids meet on the rank that their hash names.
 int64_t ids_find_repeat(const int64_t *ids, int64_t count) {
@@ -21,7 +16,7 @@ int64_t ids_find_repeat(const int64_t *ids, int64_t count) {
     const Records met = ranks_send(ids, destinations, count, sizeof *ids);
     free(destinations);
     int64_t *sorted = met.data;
-    qsort(sorted, (size_t)met.count, sizeof *sorted, compare_ids);
+    qsort(sorted, (size_t)met.count, sizeof *sorted, compare_integers);
     uint64_t complement = 0;
     for (int64_t i = 1; i < met.count && !complement; i++) {
         complement = sorted[i] == sorted[i - 1] ? ~(uint64_t)sorted[i] : 0;

@@ -7,7 +7,7 @@ ParticleSet *particles_named(const World *world, const Input *node) {
     const Particles *particles = world_find(world, &particles_module);
     ParticleSet *set = particles ? particles_find(particles, input_text(node)) : NULL;
     if (!set) {
-        const int count = particles ? particles_set_count(particles) : 0;
+        const int count = particles_set_count(particles);
         const char **names = host_allocate(count, sizeof *names);
         for (int i = 0; i < count; i++) {
             names[i] = particle_set_name(particles_set(particles, i));

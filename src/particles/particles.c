@@ -23,7 +23,7 @@ struct Particles {
 };
 
 int particles_set_count(const Particles *particles) {
-    return particles->count;
+    return particles ? particles->count : 0;
 }
 
 ParticleSet *particles_set(const Particles *particles, int index) {
@@ -245,12 +245,14 @@ static void particles_slide(void *self, int way) {
     }
 }
 
-const Module particles_module = {.name = "particles",
-                                 .section = &particles_section,
-                                 .create = particles_create,
-                                 .memory_needed = particles_memory_needed,
-                                 .start = particles_start,
-                                 .review = particles_review,
-                                 .destroy = particles_destroy,
-                                 .list_state = particles_list_state,
-                                 .slide = particles_slide};
+const Module particles_module = {
+    .key = "particles",
+    .section = &particles_section,
+    .create = particles_create,
+    .memory_needed = particles_memory_needed,
+    .start = particles_start,
+    .review = particles_review,
+    .destroy = particles_destroy,
+    .list_state = particles_list_state,
+    .slide = particles_slide,
+};

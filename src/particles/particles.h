@@ -10,7 +10,7 @@ typedef struct ParticleSet ParticleSet;
 
 extern const Module particles_module;
 
-int particles_set_count(const Particles *particles);
+int particles_set_count(const Particles *particles); // 0 for NULL
 ParticleSet *particles_set(const Particles *particles, int index);
 ParticleSet *particles_find(const Particles *particles, const char *name); // or NULL
 
@@ -68,6 +68,8 @@ bool particle_set_is_grains(const ParticleSet *set);
 // Device arrays over the slots. Both hold until the next sort.
 ParticleView particle_set_view(const ParticleSet *set);
 double *particle_set_column(const ParticleSet *set, int column, int component);
+
+double *particle_set_scalar(const ParticleSet *set, const char *name); // NULL if there is none
 
 // All three components of a column; NULLs for the handle 0.
 void particle_set_vector(const ParticleSet *set, int column, double *components[3]);

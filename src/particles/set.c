@@ -42,6 +42,11 @@ double *particle_set_column(const ParticleSet *set, int column, int component) {
     return &set->store->tiles.column[column + component]->real;
 }
 
+double *particle_set_scalar(const ParticleSet *set, const char *name) {
+    const int column = particle_set_find_column(set, name);
+    return column ? particle_set_column(set, column, 0) : NULL;
+}
+
 void particle_set_vector(const ParticleSet *set, int column, double *components[3]) {
     for (int axis = 0; axis < 3; axis++) {
         components[axis] = column ? particle_set_column(set, column, axis) : NULL;

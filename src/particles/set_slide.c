@@ -1,9 +1,9 @@
 // A particle set under a sliding window: what falls off the back, and the lattice at the front.
+#include "domain/layer_kernels.h"
 #include "mpi/ranks.h"
 #include "particles/newborn.h"
 #include "particles/set.h"
 #include "particles/sort.h"
-#include "window/layer_kernels.h"
 
 static void measure_entered(void *owner, double *values) {
     const ParticleSet *set = owner;

@@ -3,10 +3,10 @@
 #include "core/device.h"
 #include "core/memory.h"
 #include "core/random.h"
+#include "domain/moving.h"
 #include "input/particle_file.h"
 #include "mpi/ranks.h"
 #include "particles/store.h"
-#include "window/window.h"
 
 #include <stdlib.h>
 
@@ -72,12 +72,12 @@ static void read_fields(Source *source) {
 }
 
 Source source_create(const World *world, const Input *entry, GivenIds *given) {
-    const Input *constant = input_get(input_get(world->input, "gravity"), "constant");
+
     Source source = {.entry = entry,
                      .recipe = {.grid = world->grid,
                                 .stream = random_stream(random_stream(world->seed, "particles"),
                                                         input_name(entry))},
-                     .gravity = constant ? input_number(constant) : units_gravity(&world->units),
+                     .gravity = world->gravity_constant,
                      .sample = {sample_size(world, ranks_count())}};
     find_source(&source);
     source.endless = source.recipe.kind == SOURCE_LATTICE && window_key(world, "speed");

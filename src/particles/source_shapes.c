@@ -21,11 +21,6 @@
 enum { PROBES = 1 << 20 };
 #define WEIGHT_HEADROOM 1.25
 
-static Field field_or_one(const Input *map, const char *key) {
-    const Input *node = input_get(map, key);
-    return node ? input_field(node) : (Field){.constant = 1};
-}
-
 // This rank's share of `total` sites or probes.
 static ScoutArgs scout_share(const Source *source, int64_t total) {
     ScoutArgs args = {.recipe = source->recipe};
@@ -120,7 +115,7 @@ void source_plan_lattice(Source *source) {
         }
         lattice->sites[axis] = (int64_t)sites;
     }
-    source->recipe.where = field_or_one(source->node, "where");
+    source->recipe.where = input_field_or(input_get(source->node, "where"), 1);
     source->count = lattice->staggered ? divide_up(site_count(lattice), 2) : site_count(lattice);
     if (where) {
         source->count = count_inside(source);
@@ -245,8 +240,8 @@ double source_check_weight(const Source *source, Findings findings) {
 void source_plan_random(Source *source) {
     Recipe *recipe = &source->recipe;
     source->count = input_integer(input_get(source->node, "count"));
-    recipe->where = field_or_one(source->node, "where");
-    recipe->weight = field_or_one(source->node, "weight");
+    recipe->where = input_field_or(input_get(source->node, "where"), 1);
+    recipe->weight = input_field_or(input_get(source->node, "weight"), 1);
     const int64_t probes = recipe->where.code || recipe->weight.code ? PROBES : 1;
     const double largest =
         source_check_weight(source, scout(source_scout_weight, scout_share(source, probes)));

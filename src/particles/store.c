@@ -89,7 +89,6 @@ ParticleView store_view(const Store *store) {
                          .cell = &tiles->column[WORD_CELL]->bits,
                          .mass = &tiles->column[WORD_MASS]->real,
                          .packing = tiles->packing,
-                         .tile_start = tiles->start,
                          .tile_count = tiles->count};
     for (int axis = 0; axis < 3; axis++) {
         view.offset[axis] = &tiles->column[WORD_OFFSET + axis]->real;

@@ -18,9 +18,7 @@ typedef struct {
     double *velocity[3];
     double *mass;
     CellPacking packing;
-    // Tile t of the brick, with x varying fastest, fills tile_count[t] slots from tile_start[t] on.
-    const int64_t *tile_start;
-    const int64_t *tile_count;
+    const int64_t *tile_count; // the particles in each tile of the brick, with x varying fastest
 } ParticleView;
 
 KERNEL_FUNCTION uint64_t cell_pack(const CellPacking *packing, const int cell[3]) {

@@ -148,8 +148,7 @@ double *poisson_source(const Poisson *poisson) {
 }
 
 static void exchange(const Poisson *poisson, int number, double *field) {
-    halo_begin(poisson->halos[number], field);
-    halo_finish(poisson->halos[number], field);
+    halo_copy(poisson->halos[number], field);
 }
 
 // Short rows are not worth the set-up of the CPU's own drivers.
@@ -244,8 +243,7 @@ static void survey_source(const Poisson *poisson, double shift, double means[POI
 // The residual that rounding leaves, in the potential and in a periodic box's mean.
 static double rounding_floor(const Poisson *poisson, double mean_source) {
     uint64_t largest;
-    device_download(&largest, poisson->largest, 1, sizeof largest);
-    ranks_maximum(&largest, 1);
+    ranks_maximum_from_device(&largest, poisson->largest, 1);
     const double diagonal = diagonal_at(poisson->ladder.levels, (int[3]){0, 0, 0});
     return 2 * DBL_EPSILON * (diagonal * bits_to_double(largest) + mean_source);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formula/formula.h"
-#include "species/field.h"
+#include "gas/species_field.h"
 
 typedef struct {
     double sides[2][MOST_SPECIES]; // each species' coefficient on the left and on the right

@@ -1,7 +1,7 @@
 // A network of one-way reactions, as kernels read it, and how the host builds one.
 #pragma once
 
-#include "species/field.h"
+#include "gas/species_field.h"
 
 // A network's variables are the species that it names, after the gas's thermal energy per volume if
 // any reaction heats the gas or feels its temperature.

@@ -71,9 +71,8 @@ static int tally_in_column(const Reactions *reactions, int column) {
 static void measure(void *owner, double *values) {
     const Reactions *reactions = owner;
     for (int column = 0; column < reactions->column_count; column++) {
-        ranks_total(&reactions->reactor.tallies[tally_in_column(reactions, column)], 1,
-                    &values[column]);
-        values[column] *= grid_cell_volume(&reactions->world->grid);
+        ranks_total_scaled(&reactions->reactor.tallies[tally_in_column(reactions, column)], 1,
+                           grid_cell_volume(&reactions->world->grid), &values[column]);
     }
 }
 
@@ -115,7 +114,7 @@ static int64_t reactions_memory_needed(const void *self) {
     const Reactions *reactions = self;
     const World *world = reactions->world;
     const Box brick = world->grid.brick;
-    return 2 * box_volume(gas_stored_cells(world, brick)) + react_stack_bytes(&reactions->whole);
+    return 2 * box_volume(stored_cells(world, brick)) + react_stack_bytes(&reactions->whole);
 }
 
 // The `fixed` regions of the species that is a variable of the whole network.
@@ -288,12 +287,14 @@ static void reactions_destroy(void *self) {
     free(reactions);
 }
 
-const Module reactions_module = {"reactions",
-                                 &reactions_section,
-                                 reactions_create,
-                                 reactions_memory_needed,
-                                 reactions_start,
-                                 reactions_review,
-                                 reactions_destroy,
-                                 reactions_list_state,
-                                 .slide = reactions_slide};
+const Module reactions_module = {
+    .key = "reactions",
+    .section = &reactions_section,
+    .create = reactions_create,
+    .memory_needed = reactions_memory_needed,
+    .start = reactions_start,
+    .review = reactions_review,
+    .destroy = reactions_destroy,
+    .list_state = reactions_list_state,
+    .slide = reactions_slide,
+};

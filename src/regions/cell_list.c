@@ -1,12 +1,12 @@
 #include "regions/cell_list.h"
 
 #include "core/device.h"
-#include "gas/ghost_width.h"
+#include "domain/ghost_width.h"
+#include "domain/moving.h"
 #include "input/input.h"
 #include "mpi/ranks.h"
 #include "regions/list_kernels.h"
 #include "solid/solid.h"
-#include "window/window.h"
 
 // A brick's neighbour across a periodic face may be the brick itself.
 BrickParts brick_parts(const Space *space) {
@@ -33,7 +33,7 @@ static const Input *domain_key(const World *world, const char *key) {
 
 Space space_of(const World *world) {
     const Grid *grid = &world->grid;
-    return (Space){*grid, box_layout(gas_stored_cells(world, grid->brick)), solid_mask(world),
+    return (Space){*grid, box_layout(stored_cells(world, grid->brick)), solid_mask(world),
                    input_field(domain_key(world, "solid")), domain_key(world, "window") != NULL};
 }
 
@@ -49,21 +49,10 @@ void region_require_walls(const World *world, const Input *node) {
     }
 }
 
-char *describe_raised_cell(const Grid *grid, uint64_t word) {
-    int cell[3];
-    box_cell(grid_box(grid), (int64_t)~word, cell);
-    return grid_describe_cell(grid, cell);
-}
-
-static Field field_or_one(const Input *node) {
-    return node ? input_field(node) : (Field){.constant = 1};
-}
-
 // Releases the words on the device.
 static void agree_words(uint64_t *agreed, uint64_t *words, int count) {
-    device_download(agreed, words, count, sizeof *words);
+    ranks_maximum_from_device(agreed, words, count);
     device_release(words);
-    ranks_maximum(agreed, count);
 }
 
 uint8_t *flags_create(const Space *space) {
@@ -71,14 +60,14 @@ uint8_t *flags_create(const Space *space) {
 }
 
 void flags_add(const Space *space, uint8_t *flags, const Input *where, bool on_walls) {
-    const RegionFlagging region = {*space, field_or_one(where), on_walls, flags,
+    const RegionFlagging region = {*space, input_field_or(where, 1), on_walls, flags,
                                    device_allocate_zeroed(REGION_WORDS, sizeof(uint64_t))};
     region_flag(space->grid.brick, &region);
     uint64_t words[REGION_WORDS];
     agree_words(words, region.words, REGION_WORDS);
     if (words[REGION_FAULT]) {
         input_fail(where, "is not a number in %s",
-                   describe_raised_cell(&space->grid, words[REGION_FAULT]));
+                   grid_describe_raised(&space->grid, words[REGION_FAULT]));
     }
     if (where && !words[REGION_ANY] && !space->moving) {
         inform("starsilt: warning: %s: holds the centre of no fluid cell%s, so it has no effect",
@@ -105,14 +94,14 @@ CellList cell_list_create(const Space *space, const uint8_t *flags) {
 
 void cell_list_test(const Space *space, CellList list, const Input *where, uint64_t *words,
                     int bit) {
-    region_evaluate(list.count, &(ListEvaluation){*space, list.indices, field_or_one(where), words,
-                                                  1ULL << bit});
+    region_evaluate(list.count, &(ListEvaluation){*space, list.indices, input_field_or(where, 1),
+                                                  words, 1ULL << bit});
 }
 
 double *cell_list_evaluate(const Space *space, CellList list, const Input *field, bool per_area) {
     const ListEvaluation evaluation = {*space,
                                        list.indices,
-                                       field_or_one(field),
+                                       input_field_or(field, 1),
                                        .values = device_allocate(list.count, sizeof(double)),
                                        .per_area = per_area,
                                        .fault = device_allocate_zeroed(1, sizeof(uint64_t))};
@@ -121,7 +110,7 @@ double *cell_list_evaluate(const Space *space, CellList list, const Input *field
     agree_words(&fault, evaluation.fault, 1);
     if (fault) {
         input_fail(field, "is negative or not a finite number in %s",
-                   describe_raised_cell(&space->grid, fault));
+                   grid_describe_raised(&space->grid, fault));
     }
     return evaluation.values;
 }

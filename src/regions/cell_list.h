@@ -49,6 +49,3 @@ void cell_list_test(const Space *space, CellList list, const Input *where, uint6
 // A new array of a field's values, or of 1 for NULL, which `per_area` multiplies by the area of
 // each cell's walls over its volume. Refuses a value that is negative. Collective.
 double *cell_list_evaluate(const Space *space, CellList list, const Input *field, bool per_area);
-
-// "cell (i, j, k) at (x, y, z)" for a word that was raised to the complement of a cell's number.
-char *describe_raised_cell(const Grid *grid, uint64_t word);

@@ -12,8 +12,7 @@
 static const double notable = 1.3;
 
 static int set_count(const World *world) {
-    const Particles *particles = world_find(world, &particles_module);
-    return particles ? particles_set_count(particles) : 0;
+    return particles_set_count(world_find(world, &particles_module));
 }
 
 static ParticleSet *set_at(const World *world, int index) {

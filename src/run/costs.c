@@ -2,9 +2,9 @@
 // --check on a login node shows the bricks that the GPUs will get.
 #include "run/costs.h"
 
+#include "domain/moving.h"
 #include "gravity/gravity.h"
 #include "input/input.h"
-#include "window/window.h"
 
 static const double parabolic_gas = 2.4;
 static const double each_species = 0.3;
@@ -42,8 +42,8 @@ double cost_of_particle(const ParticleSet *set) {
 
 // The inexact edges of feedback make the answer depend on the cuts.
 bool bricks_may_be_uneven(const World *world) {
-    const Input *balance = input_get(input_get(world->input, "domain"), "balance");
-    const Input *edge = input_get(input_get(world->input, "feedback"), "boundary");
+    const Input *balance = input_at(world->input, "domain.balance");
+    const Input *edge = input_at(world->input, "feedback.boundary");
     return (!balance || input_boolean(balance)) && (!edge || is_choice(edge, "exact"));
 }
 
@@ -55,7 +55,7 @@ static bool pulls_along(const Input *gravity, int axis) {
 }
 
 PlanRules rules_for_bricks(const World *world) {
-    PlanRules rules = {input_get(input_get(world->input, "domain"), "ranks")};
+    PlanRules rules = {input_at(world->input, "domain.ranks")};
     for (int axis = 0; axis < 3; axis++) {
         rules.thinnest[axis] = has_mesh(world) ? world->grid.cells[axis] / MESH_THINNEST_SHARE : 0;
         rules.unsteady[axis] = pulls_along(input_get(world->input, "gravity"), axis) ||

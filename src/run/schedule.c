@@ -30,9 +30,9 @@ Schedule schedule_read(Clock *clock, const Input *section) {
         input_fail(dt, "%g is longer than time.max_dt, %g", input_number(dt), input_number(max_dt));
     }
     *clock = (Clock){.cfl = input_number(input_get(section, "cfl")), .dt_bounded = dt || max_dt};
-    return (Schedule){section, end ? input_number(end) : INFINITY,
-                      steps ? input_integer(steps) : INT64_MAX, dt ? input_number(dt) : 0,
-                      max_dt ? input_number(max_dt) : INFINITY};
+    return (Schedule){section, input_number_or(end, INFINITY),
+                      steps ? input_integer(steps) : INT64_MAX, input_number(dt),
+                      input_number_or(max_dt, INFINITY)};
 }
 
 bool schedule_is_over(const Schedule *schedule, const Clock *clock) {
@@ -44,11 +44,6 @@ double schedule_done(const Schedule *schedule, const Clock *clock) {
         return 1;
     }
     return greater(clock->time / schedule->end, (double)clock->step / (double)schedule->last_step);
-}
-
-// Before the first step it is the input that is at fault.
-static ExitStatus status_at(const Clock *clock) {
-    return clock->step == 0 ? STATUS_BAD_INPUT : STATUS_FAILED;
 }
 
 static double free_dt(const Schedule *schedule, const Clock *clock, StepLimit limit) {
@@ -69,7 +64,8 @@ double schedule_next(const Schedule *schedule, Clock *clock, StepLimit limit, do
     const double left = target - clock->time;
     double dt = free_dt(schedule, clock, limit);
     if (isinf(dt) && isinf(left)) {
-        fail_together(status_at(clock), "%s: nothing limits step %ld; set time.dt or time.max_dt",
+        fail_together(fault_status(clock),
+                      "%s: nothing limits step %ld; set time.dt or time.max_dt",
                       input_where(schedule->section), clock->step + 1);
     }
     // The clock has gathered up to half an ulp a step; a step stretches by that much to land.
@@ -81,7 +77,8 @@ double schedule_next(const Schedule *schedule, Clock *clock, StepLimit limit, do
         dt = 0.5 * left; // two even steps, rather than a whole one and a sliver
     }
     if (schedule->fixed_dt > 0 && lesser(dt, schedule->fixed_dt) > limit.stable) {
-        fail_together(status_at(clock), "%s: %g is unstable at step %ld, which can be at most %g",
+        fail_together(fault_status(clock),
+                      "%s: %g is unstable at step %ld, which can be at most %g",
                       input_where(input_get(schedule->section, "dt")), schedule->fixed_dt,
                       clock->step + 1, limit.stable);
     }

@@ -1,66 +1,49 @@
-// The list of modules, and their lives.
+// The lives of the modules, from the input to the checkpoints.
 #include "run/simulation.h"
 
-#include "contacts/contacts.h"
 #include "core/device.h"
 #include "core/memory.h"
-#include "dipoles/dipoles.h"
-#include "drag/drag.h"
-#include "driving/driving.h"
-#include "feedback/feedback.h"
-#include "gas/gas.h"
-#include "gravity/gravity.h"
+#include "domain/domain.h"
 #include "input/input.h"
 #include "mpi/gauges.h"
 #include "mpi/ranks.h"
 #include "output/checkpoint.h"
 #include "output/summary.h"
-#include "particles/particles.h"
-#include "reactions/reactions.h"
 #include "run/bricks.h"
-#include "run/domain.h"
-#include "solid/solid.h"
-#include "species/species.h"
-#include "star_formation/star_formation.h"
-#include "sums/sums.h"
-#include "thermostat/thermostat.h"
-#include "transport/flow.h"
-#include "transport/transport.h"
-#include "window/window.h"
+#include "run/modules.h"
 
 #include <stdlib.h>
-
-// Each may use those before it.
-static const Module *const modules[] = {
-    &gas_module,       &species_module,  &flow_module,       &reactions_module,
-    &particles_module, &feedback_module, &drag_module,       &gravity_module,
-    &dipoles_module,   &contacts_module, &thermostat_module, &star_formation_module};
 
 static const Key name_key = {"name", KEY_TEXT,
                              .help = "the prefix of the output files; by default the file's stem"};
 
-enum { SECTIONS = LENGTH_OF(modules) + 4 };
+enum { MOST_SECTIONS = MOST_MODULES + 4 };
 
-static void list_sections(const Key *sections[SECTIONS]) {
-    *sections++ = &name_key;
-    *sections++ = &domain_section;
-    *sections++ = &time_section;
-    for (int i = 0; i < LENGTH_OF(modules); i++) {
-        *sections++ = modules[i]->section;
+// Returns their count.
+static int list_sections(const Key *sections[MOST_SECTIONS]) {
+    int count = 0;
+    sections[count++] = &name_key;
+    sections[count++] = &domain_section;
+    sections[count++] = &time_section;
+    for (const Module *const *module = module_list; *module; module++) {
+        if ((*module)->section) {
+            sections[count++] = (*module)->section;
+        }
     }
-    *sections = &output_section;
+    sections[count++] = &output_section;
+    return count;
 }
 
 bool simulation_help(FILE *stream, const char *section) {
-    const Key *sections[SECTIONS];
-    list_sections(sections);
-    return input_help(stream, section, sections, SECTIONS);
+    const Key *sections[MOST_SECTIONS];
+    const int count = list_sections(sections);
+    return input_help(stream, section, sections, count);
 }
 
 void simulation_write_keys(FILE *stream, void (*write)(FILE *, const Key *const *, int)) {
-    const Key *sections[SECTIONS];
-    list_sections(sections);
-    write(stream, sections, SECTIONS);
+    const Key *sections[MOST_SECTIONS];
+    const int count = list_sections(sections);
+    write(stream, sections, count);
 }
 
 static char *read_name(const Input *input, const char *path) {
@@ -78,18 +61,25 @@ static char *read_name(const Input *input, const char *path) {
     return text_format("%.*s", (int)(dot && dot > file ? dot - file : (long)strlen(file)), file);
 }
 
-static void add_module(World *world, const Module *module, const Input *section) {
-    if (section) {
-        world->instances[world->module_count] = module->create(world, section);
-        world->modules[world->module_count++] = module;
+static void create_modules(World *world) {
+    for (const Module *const *module = module_list; *module; module++) {
+        const Input *section = input_at(world->input, (*module)->key);
+        if (section) {
+            world->instances[world->module_count] = (*module)->create(world, section);
+            world->modules[world->module_count++] = *module;
+        }
+    }
+    if (world->catalog.field_count + world->catalog.set_count == 0) {
+        input_fail(world->input,
+                   "there is nothing to simulate; add `gas`, `species` or `particles`");
     }
 }
 
 Simulation *simulation_create(const Arguments *arguments) {
-    const Key *sections[SECTIONS];
-    list_sections(sections);
+    const Key *sections[MOST_SECTIONS];
+    const int count = list_sections(sections);
     Input *input = input_load(arguments->input, arguments->overrides, arguments->override_count,
-                              sections, SECTIONS);
+                              sections, count);
     Simulation *simulation = host_allocate(1, sizeof *simulation);
     simulation->arguments = arguments;
     simulation->input = input;
@@ -99,25 +89,16 @@ Simulation *simulation_create(const Arguments *arguments) {
                      .input = input,
                      .seed = input_seed(input),
                      .units = input_units(input)};
+    world->gravity_constant =
+        input_number_or(input_at(input, "gravity.constant"), units_gravity(&world->units));
     const bool planning = arguments->ranks > 0;
     domain_read(world, input_get(input, "domain"), planning ? 0 : ranks_self(),
                 planning ? arguments->ranks : ranks_count());
     simulation->schedule = schedule_read(&world->clock, input_get(input, "time"));
-    add_module(world, &solid_module, input_get(input_get(input, "domain"), "solid"));
-    for (int i = 0; i < LENGTH_OF(modules); i++) {
-        add_module(world, modules[i], input_get(input, modules[i]->section->name));
-    }
-    add_module(world, &transport_module, input_get(input, "species"));
-    if (world->catalog.field_count + world->catalog.set_count == 0) {
-        input_fail(input, "there is nothing to simulate; add `gas`, `species` or `particles`");
-    }
-    add_module(world, &driving_module, input_get(input_get(input, "gas"), "driving"));
-    add_module(world, &window_module, input_get(input_get(input, "domain"), "window"));
-    const Input *history = input_get(input_get(input, "output"), "history");
-    add_module(world, &sums_module, input_get(history, "sums"));
+    world->takes_steps = simulation->schedule.last_step > 0;
+    create_modules(world);
     simulation->output = output_create(world, input_get(input, "output"));
-    simulation->checkpoints =
-        checkpoint_series_create(input_get(input_get(input, "output"), "checkpoints"));
+    simulation->checkpoints = checkpoint_series_create(input_at(input, "output.checkpoints"));
     return simulation;
 }
 
@@ -140,7 +121,9 @@ static int64_t memory_needed(const Simulation *simulation) {
     const World *world = &simulation->world;
     int64_t bytes = output_memory_needed(simulation->output);
     for (int i = 0; i < world->module_count; i++) {
-        bytes += world->modules[i]->memory_needed(world->instances[i]);
+        if (world->modules[i]->memory_needed) {
+            bytes += world->modules[i]->memory_needed(world->instances[i]);
+        }
     }
     return bytes;
 }
@@ -232,7 +215,9 @@ static SavedState list_state(const Simulation *simulation) {
     const World *world = &simulation->world;
     SavedState state = {0};
     for (int i = 0; i < world->module_count; i++) {
-        world->modules[i]->list_state(world->instances[i], &state);
+        if (world->modules[i]->list_state) {
+            world->modules[i]->list_state(world->instances[i], &state);
+        }
     }
     output_list_state(simulation->output, &state);
     return state;
@@ -248,10 +233,11 @@ void simulation_start(Simulation *simulation) {
     if (world->restarted) {
         SavedState state = list_state(simulation);
         checkpoint_restore(world, &state, simulation->restart_path);
-        const bool gravity_changed = gravity_resume(world_find(world, &gravity_module));
-        dipoles_resume(world_find(world, &dipoles_module), gravity_changed);
-        feedback_resume(world_find(world, &feedback_module));
-        star_formation_resume(world_find(world, &star_formation_module));
+        for (int i = 0; i < world->module_count; i++) {
+            if (world->modules[i]->resume) {
+                world->modules[i]->resume(world->instances[i]);
+            }
+        }
         output_check_resume(simulation->output);
         saved_release(&state);
     }

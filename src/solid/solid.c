@@ -2,11 +2,11 @@
 
 #include "core/device.h"
 #include "core/memory.h"
-#include "gas/ghost_width.h"
+#include "domain/ghost_width.h"
+#include "domain/moving.h"
 #include "input/input.h"
 #include "mpi/ranks.h"
 #include "solid/solid_kernels.h"
-#include "window/window.h"
 
 #include <stdlib.h>
 
@@ -21,7 +21,7 @@ typedef struct {
 SolidMask solid_mask(const World *world) {
     const Solid *solid = world_find(world, &solid_module);
     return (SolidMask){solid ? solid->cells : NULL,
-                       box_layout(gas_stored_cells(world, world->grid.brick))};
+                       box_layout(stored_cells(world, world->grid.brick))};
 }
 
 static void fill_mask(void *owner, int which, Box box, double *values) {
@@ -44,7 +44,7 @@ static void *solid_create(World *world, const Input *region) {
 static int64_t solid_memory_needed(const void *self) {
     const World *world = ((const Solid *)self)->world;
     const Box brick = world->grid.brick;
-    return box_volume(gas_stored_cells(world, brick));
+    return box_volume(stored_cells(world, brick));
 }
 
 // Returns whether any cell is fluid.
@@ -61,9 +61,8 @@ static bool mark_cells(Solid *solid) {
     solid->saved_checksum = solid->checksum;
     ranks_maximum(found, SOLID_WORDS);
     if (found[SOLID_FAULT]) {
-        int cell[3];
-        box_cell(grid_box(grid), (int64_t)~found[SOLID_FAULT], cell);
-        input_fail(solid->region, "is not a number in %s", grid_describe_cell(grid, cell));
+        input_fail(solid->region, "is not a number in %s",
+                   grid_describe_raised(grid, found[SOLID_FAULT]));
     }
     return found[SOLID_ANY_FLUID];
 }
@@ -104,5 +103,12 @@ static void solid_slide(void *self, int way) {
 }
 
 const Module solid_module = {
-    "solid",      NULL,          solid_create,     solid_memory_needed, solid_start,
-    solid_review, solid_destroy, solid_list_state, .slide = solid_slide};
+    .key = "domain.solid",
+    .create = solid_create,
+    .memory_needed = solid_memory_needed,
+    .start = solid_start,
+    .review = solid_review,
+    .destroy = solid_destroy,
+    .list_state = solid_list_state,
+    .slide = solid_slide,
+};

@@ -5,6 +5,8 @@
 #include "core/device.h"
 #include "core/ghosts.h"
 #include "core/memory.h"
+#include "domain/layers.h"
+#include "domain/moving.h"
 #include "gas/gas.h"
 #include "input/input.h"
 #include "input/value.h"
@@ -12,8 +14,6 @@
 #include "mpi/ranks.h"
 #include "solid/solid.h"
 #include "species/storage_kernels.h"
-#include "window/layers.h"
-#include "window/window.h"
 
 #include <stdlib.h>
 
@@ -118,13 +118,12 @@ void species_ghosts_finish(Species *species, double *values) {
     SpeciesOnGrid args = {species->field, species->world->grid};
     args.field.values = values;
     for (int face = 0; face < 6; face++) {
-        species_fill_boundary(copying_ghosts(&args.grid, face, gas_ghost_width(species->world)),
-                              &args);
+        species_fill_boundary(copying_ghosts(&args.grid, face, ghost_width(species->world)), &args);
     }
 }
 
 static HaloShape halo_shape(const Species *species) {
-    return (HaloShape){gas_ghost_width(species->world), species->field.count, sizeof(double)};
+    return (HaloShape){ghost_width(species->world), species->field.count, sizeof(double)};
 }
 
 static void fill_density(void *owner, int which, Box box, double *values) {
@@ -247,7 +246,7 @@ static int64_t species_memory_needed(const void *self) {
     const Species *species = self;
     const World *world = species->world;
     const Box brick = world->grid.brick;
-    const int64_t cells = box_volume(gas_stored_cells(world, brick));
+    const int64_t cells = box_volume(stored_cells(world, brick));
     return (species->gas ? 0 : cells * species->field.count * 2 * (int64_t)sizeof(double)) +
            halo_memory_needed(&world->grid, &world->decomposition, halo_shape(species));
 }
@@ -272,9 +271,8 @@ static void set_density(Species *species, int which, const Box *boxes, int box_c
         species_initialise(boxes[i], &start);
     }
     uint64_t fault;
-    device_download(&fault, start.fault, 1, sizeof fault);
+    ranks_maximum_from_device(&fault, start.fault, 1);
     device_release(start.fault);
-    ranks_maximum(&fault, 1);
     if (fault) {
         int cell[3];
         grid_place_cell(grid, numbering_with_ghosts(grid).box, ~fault, cell);
@@ -291,7 +289,7 @@ static void species_start(void *self) {
     Species *species = self;
     SpeciesField *field = &species->field;
     const World *world = species->world;
-    field->layout = box_layout(gas_stored_cells(world, world->grid.brick));
+    field->layout = box_layout(stored_cells(world, world->grid.brick));
     if (!species->gas) {
         field->values = device_allocate(field->count * field->layout.size, sizeof(double));
         field->spare = device_allocate(field->count * field->layout.size, sizeof(double));
@@ -340,8 +338,7 @@ static void shift_species(Species *species, int way) {
         window_tally_back(grid, way, field.values + which * field.layout.size, field.layout,
                           species_tally(field.tallies, which, SPECIES_LEFT));
     }
-    halo_begin(species->halo, field.values);
-    halo_finish(species->halo, field.values);
+    halo_copy(species->halo, field.values);
     window_shift(grid, way, field.spare, field.values, field.count, field.layout);
     species_swap(species);
     if (solid_mask(species->world).cells) { // solid cells are empty in both arrays
@@ -370,5 +367,12 @@ static void species_slide(void *self, int way) {
 }
 
 const Module species_module = {
-    "species", &species_section, species_create,     species_memory_needed, species_start,
-    NULL,      species_destroy,  species_list_state, .slide = species_slide};
+    .key = "species",
+    .section = &species_section,
+    .create = species_create,
+    .memory_needed = species_memory_needed,
+    .start = species_start,
+    .destroy = species_destroy,
+    .list_state = species_list_state,
+    .slide = species_slide,
+};

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/module.h"
-#include "species/field.h"
+#include "gas/species_field.h"
 
 typedef struct Species Species;
 
@@ -32,7 +32,7 @@ void species_swap(Species *species);
 
 // Fills the ghost cells of `values`, which is either array of the field: from other bricks, across
 // periodic faces, by mirroring beyond reflecting faces and by copying the edge beyond outflow ones.
-// Between the two calls the messages travel, and the brick's outermost gas_ghost_width() cells must
+// Between the two calls the messages travel, and the brick's outermost ghost_width() cells must
 // not change. Collective.
 void species_ghosts_begin(Species *species, double *values);
 void species_ghosts_finish(Species *species, double *values);

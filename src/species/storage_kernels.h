@@ -2,8 +2,8 @@
 #pragma once
 
 #include "formula/field.h"
+#include "gas/species_field.h"
 #include "solid/mask.h"
-#include "species/field.h"
 
 typedef struct {
     SpeciesField field;

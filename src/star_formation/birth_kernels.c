@@ -2,7 +2,7 @@
 
 #include "core/kernel.h"
 #include "core/random.h"
-#include "gas/step.h"
+#include "gas/species_field.h"
 
 KERNEL_SUBROUTINE void try_dense_cell(const BirthSearch *search, int64_t index) {
     const GasField *gas = &search->gas;

@@ -3,6 +3,7 @@
 #include "input/input.h"
 #include "mpi/gauges.h"
 #include "mpi/ranks.h"
+#include "particles/columns.h"
 #include "particles/named.h"
 #include "species/species.h"
 #include "star_formation/instance.h"
@@ -34,7 +35,7 @@ static void offer_history(StarFormation *formation) {
     static const char *const own[FORMATION_TALLIES] = {"formed_count", "formed_light",
                                                        "formed_mass", "formed_energy"};
     const Species *species = world_find(formation->world, &species_module);
-    formation->tally_count = FORMATION_TALLIES + (species ? species_count(species) : 0);
+    formation->tally_count = FORMATION_TALLIES + species_count(species);
     for (int i = 0; i < formation->tally_count; i++) {
         formation->names[i] =
             i < FORMATION_TALLIES
@@ -48,7 +49,7 @@ static void offer_history(StarFormation *formation) {
 
 static FormationLaw read_law(const World *world, const Input *section) {
     const Grid *grid = &world->grid;
-    const Input *constant = input_get(input_get(world->input, "gravity"), "constant");
+
     double widest = 0;
     for (int axis = 0; axis < 3; axis++) {
         widest = greater(widest, grid_uses_axis(grid, axis) ? grid->spacing[axis] : 0);
@@ -57,16 +58,13 @@ static FormationLaw read_law(const World *world, const Input *section) {
         .threshold = input_number(input_get(section, "density_threshold")),
         .efficiency = input_number(input_get(section, "efficiency")),
         .particle_mass = input_number(input_get(section, "particle_mass")),
-        .gravity = constant ? input_number(constant) : units_gravity(&world->units),
+        .gravity = world->gravity_constant,
         .longest_jeans = widest * input_number(input_get(section, "jeans_cells")),
     };
 }
 
 static void *formation_create(World *world, const Input *section) {
-    Gas *gas = world_find(world, &gas_module);
-    if (!gas) {
-        input_fail(section, "needs the section `gas`");
-    }
+    Gas *gas = gas_needed(world, section);
     const Input *name = input_get(section, "particles");
     ParticleSet *stars = particles_named(world, name);
     if (particle_set_is_grains(stars) || particle_set_find_column(stars, "radius")) {
@@ -77,10 +75,8 @@ static void *formation_create(World *world, const Input *section) {
     }
     StarFormation *formation = host_allocate(1, sizeof *formation);
     *formation = (StarFormation){world, section, gas, stars, .law = read_law(world, section)};
-    formation->birth_time =
-        particle_set_add_column(stars, (ColumnRequest){"birth_time", {.time = 1}, 1});
-    formation->initial_mass =
-        particle_set_add_column(stars, (ColumnRequest){"initial_mass", {.mass = 1}, 1});
+    formation->birth_time = particle_set_add_column(stars, birth_time_column);
+    formation->initial_mass = particle_set_add_column(stars, initial_mass_column);
     offer_history(formation);
     return formation;
 }
@@ -100,10 +96,9 @@ static void formation_start(void *self) {
     }
 }
 
-void star_formation_resume(StarFormation *formation) {
-    if (!formation) {
-        return;
-    }
+// If the law has changed, the new one limits the first step too.
+static void formation_resume(void *self) {
+    StarFormation *formation = self;
     const FormationLaw *law = &formation->law;
     const FormationLaw *saved = &formation->saved_law;
     if (law->threshold != saved->threshold || law->efficiency != saved->efficiency ||
@@ -143,11 +138,14 @@ static void formation_destroy(void *self) {
     free(formation);
 }
 
-const Module star_formation_module = {.name = "star_formation",
-                                      .section = &formation_section,
-                                      .create = formation_create,
-                                      .memory_needed = formation_memory_needed,
-                                      .start = formation_start,
-                                      .review = formation_review,
-                                      .destroy = formation_destroy,
-                                      .list_state = formation_list_state};
+const Module star_formation_module = {
+    .key = "star_formation",
+    .section = &formation_section,
+    .create = formation_create,
+    .memory_needed = formation_memory_needed,
+    .start = formation_start,
+    .review = formation_review,
+    .destroy = formation_destroy,
+    .list_state = formation_list_state,
+    .resume = formation_resume,
+};

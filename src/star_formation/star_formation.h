@@ -9,7 +9,3 @@ extern const Module star_formation_module;
 
 // Makes the stars of the step that the gas has just taken. Collective.
 void star_formation_form(StarFormation *formation);
-
-// After a restart: if the law has changed, the new one limits the first step too. `formation` may
-// be NULL.
-void star_formation_resume(StarFormation *formation);

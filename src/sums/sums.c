@@ -107,14 +107,13 @@ static void offer_short_names(Offer *offer) {
 }
 
 static const ParticleSet *read_subject(const World *world, const Input *of) {
-    if (strcmp(input_text(of), "gas") == 0 &&
-        !input_get(input_get(world->input, "particles"), "gas")) {
+    if (strcmp(input_text(of), "gas") == 0 && !input_at(world->input, "particles.gas")) {
         input_fail(of, "there is no particle set \"gas\"; a sum over the gas is `of: grid`");
     }
     if (strcmp(input_text(of), "grid") != 0) {
         return particles_named(world, of);
     }
-    if (input_get(input_get(world->input, "particles"), "grid")) {
+    if (input_at(world->input, "particles.grid")) {
         input_fail(of, "could be the grid or the particle set of that name; rename the set");
     }
     if (world->catalog.field_count == 0) {
@@ -234,11 +233,6 @@ static void sums_start(void *self) {
     sums->totals = exact_sums_create(sums->count);
 }
 
-static void sums_list_state(void *self, SavedState *state) {
-    (void)self;
-    (void)state;
-}
-
 static void sums_destroy(void *self) {
     Sums *sums = self;
     exact_sums_destroy(sums->totals);
@@ -247,9 +241,11 @@ static void sums_destroy(void *self) {
     free(sums);
 }
 
-const Module sums_module = {.name = "sums",
-                            .create = sums_create,
-                            .memory_needed = sums_memory_needed,
-                            .start = sums_start,
-                            .destroy = sums_destroy,
-                            .list_state = sums_list_state};
+const Module sums_module = {
+    .key = "output.history.sums",
+    .create = sums_create,
+    .memory_needed = sums_memory_needed,
+    .start = sums_start,
+    .destroy = sums_destroy,
+
+};

@@ -4,6 +4,7 @@
 #include "input/input.h"
 #include "mpi/gauges.h"
 #include "mpi/ranks.h"
+#include "particles/columns.h"
 #include "particles/named.h"
 #include "thermostat/bath_kernels.h"
 
@@ -57,7 +58,7 @@ static void add_spins(const Thermostat *thermostat, const Input *node) {
     bool any = false;
     for (int i = 0; i < thermostat->set_count; i++) {
         if (particle_set_find_column(thermostat->sets[i], "radius")) {
-            particle_set_add_column(thermostat->sets[i], (ColumnRequest){"spin", {.time = -1}, 3});
+            particle_set_add_column(thermostat->sets[i], spin_column);
             any = true;
         }
     }
@@ -98,19 +99,15 @@ static void update_set(const Thermostat *thermostat, const ParticleSet *set, dou
                      .duration = duration,
                      .stream = random_stream(world->seed, "thermostat"),
                      .round = 2 * (uint64_t)world->clock.step + closing,
-                     .length = particle_set_is_grains(set) ? 0 : INFINITY,
+                     .length = particle_set_is_grains(set) ? 0 : grid_finest_spacing(&world->grid),
                      .view = particle_set_view(set),
                      .energy = thermostat->energy,
                      .gauges = thermostat->gauges};
     for (int axis = 0; axis < 3; axis++) {
         args.moves[axis] = grid_uses_axis(&world->grid, axis);
-        if (args.moves[axis]) {
-            args.length = lesser(args.length, world->grid.spacing[axis]);
-        }
     }
-    const int radius = particle_set_find_column(set, "radius");
-    if (radius) {
-        args.radius = particle_set_column(set, radius, 0);
+    args.radius = particle_set_scalar(set, "radius");
+    if (args.radius) {
         particle_set_vector(set, particle_set_find_column(set, "spin"), args.spin);
     }
     if (particle_set_is_kicked_whole(set)) {
@@ -161,7 +158,7 @@ static StepLimit thermostat_review(void *self) {
     const uint64_t *gauges = thermostat->gauges;
     if (gauge_bits(&gauges[BATH_MASSLESS])) {
         fail_together(
-            clock->step == 0 ? STATUS_BAD_INPUT : STATUS_FAILED,
+            fault_status(clock),
             "%s: particle %lu has no mass, and so no thermal speed; give it one, or leave "
             "its set out of thermostat.particles",
             input_where(thermostat->section), ~gauge_bits(&gauges[BATH_MASSLESS]));
@@ -194,11 +191,13 @@ static void thermostat_destroy(void *self) {
     free(thermostat);
 }
 
-const Module thermostat_module = {.name = "thermostat",
-                                  .section = &thermostat_section,
-                                  .create = thermostat_create,
-                                  .memory_needed = thermostat_memory_needed,
-                                  .start = thermostat_start,
-                                  .review = thermostat_review,
-                                  .destroy = thermostat_destroy,
-                                  .list_state = thermostat_list_state};
+const Module thermostat_module = {
+    .key = "thermostat",
+    .section = &thermostat_section,
+    .create = thermostat_create,
+    .memory_needed = thermostat_memory_needed,
+    .start = thermostat_start,
+    .review = thermostat_review,
+    .destroy = thermostat_destroy,
+    .list_state = thermostat_list_state,
+};

@@ -64,8 +64,7 @@ static uint64_t sample(Flow *flow, double time, bool steady_too) {
     uint64_t words[FLOW_WORDS];
     device_fill(flow->words, 0, FLOW_WORDS, sizeof *words);
     flow_survey(grid->brick, &(FlowSurvey){space_of(flow->world), flow->faces, flow->words});
-    device_download(words, flow->words, FLOW_WORDS, sizeof *words);
-    ranks_maximum(words, FLOW_WORDS);
+    ranks_maximum_from_device(words, flow->words, FLOW_WORDS);
     flow->rate = bits_to_double(words[FLOW_RATE]);
     flow->fastest = greater(flow->fastest, flow->rate);
     return words[FLOW_FAULT];
@@ -88,7 +87,7 @@ double flow_prepare(Flow *flow, double time, double left, FaceVelocities *faces)
         if (fault) {
             fail_together(STATUS_FAILED, "step %ld: %s: is not finite on a face of %s at time %g",
                           world->clock.step + 1, input_where(flow->velocity),
-                          describe_raised_cell(&world->grid, fault), time + 0.5 * length);
+                          grid_describe_raised(&world->grid, fault), time + 0.5 * length);
         }
         if (flow->rate <= allowed || length * flow->rate <= MOST_COURANT) {
             return length;
@@ -137,7 +136,7 @@ static void sample_afresh(Flow *flow) {
     const uint64_t fault = sample(flow, flow->world->clock.time, true);
     if (fault) {
         input_fail(flow->velocity, "is not finite on a face of %s",
-                   describe_raised_cell(&flow->world->grid, fault));
+                   grid_describe_raised(&flow->world->grid, fault));
     }
 }
 
@@ -200,5 +199,13 @@ static void flow_destroy(void *self) {
 }
 
 const Module flow_module = {
-    "flow",      &flow_section, flow_create,     flow_memory_needed, flow_start,
-    flow_review, flow_destroy,  flow_list_state, .slide = flow_slide};
+    .key = "flow",
+    .section = &flow_section,
+    .create = flow_create,
+    .memory_needed = flow_memory_needed,
+    .start = flow_start,
+    .review = flow_review,
+    .destroy = flow_destroy,
+    .list_state = flow_list_state,
+    .slide = flow_slide,
+};

@@ -40,10 +40,8 @@ struct Sources {
 
 static void measure(void *owner, double *values) {
     const Sources *sources = owner;
-    ranks_total(sources->tallies, sources->tally_count, values);
-    for (int tally = 0; tally < sources->tally_count; tally++) {
-        values[tally] *= grid_cell_volume(&sources->world->grid);
-    }
+    ranks_total_scaled(sources->tallies, sources->tally_count,
+                       grid_cell_volume(&sources->world->grid), values);
 }
 
 static void read_regions(Sources *sources, int which, int kind) {

@@ -19,7 +19,7 @@ static const double most_share = 0.75;
 static const double most_share_in_gas = 0.45;
 
 static HaloShape density_halo(const World *world) {
-    return (HaloShape){gas_ghost_width(world), 1, sizeof(double)};
+    return (HaloShape){ghost_width(world), 1, sizeof(double)};
 }
 
 // A step may have any number of passes, each of which adds to the tallies.
@@ -113,8 +113,7 @@ void transport_advance(Transport *transport) {
     memcpy(pass.diffusivities, transport->diffusivities, sizeof pass.diffusivities);
     if (transport->density_halo) {
         double *density = gas_field(transport->gas).values;
-        halo_begin(transport->density_halo, density);
-        halo_finish(transport->density_halo, density);
+        halo_copy(transport->density_halo, density);
         pass.gas_density = density;
     }
     double left = clock->dt;
@@ -174,7 +173,6 @@ static void transport_start(void *self) {
     }
 }
 
-// Before the first step it is the input that is at fault.
 static void check_overflows(const Transport *transport) {
     static const char *const causes[OVERFLOWS] = {"its `flux` or `fixed` takes",
                                                   "the flow or diffusion takes"};
@@ -183,10 +181,10 @@ static void check_overflows(const Transport *transport) {
         const uint64_t claim = gauge_bits(&transport->overflows[kind]);
         if (claim) {
             fail_together(
-                world->clock.step == 0 ? STATUS_BAD_INPUT : STATUS_FAILED,
-                "step %ld: species.%s: %s the density in %s past %g", world->clock.step,
-                species_name(transport->species, (int)(~claim % MOST_SPECIES)), causes[kind],
-                describe_raised_cell(&world->grid, ~(~claim / MOST_SPECIES)), MOST_DENSITY);
+                fault_status(&world->clock), "step %ld: species.%s: %s the density in %s past %g",
+                world->clock.step, species_name(transport->species, (int)(~claim % MOST_SPECIES)),
+                causes[kind], grid_describe_raised(&world->grid, ~(~claim / MOST_SPECIES)),
+                MOST_DENSITY);
         }
     }
 }
@@ -218,12 +216,13 @@ static void transport_destroy(void *self) {
     free(transport);
 }
 
-const Module transport_module = {"transport",
-                                 NULL,
-                                 transport_create,
-                                 transport_memory_needed,
-                                 transport_start,
-                                 transport_review,
-                                 transport_destroy,
-                                 transport_list_state,
-                                 .slide = transport_slide};
+const Module transport_module = {
+    .key = "species",
+    .create = transport_create,
+    .memory_needed = transport_memory_needed,
+    .start = transport_start,
+    .review = transport_review,
+    .destroy = transport_destroy,
+    .list_state = transport_list_state,
+    .slide = transport_slide,
+};

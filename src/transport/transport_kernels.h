@@ -3,8 +3,8 @@
 #pragma once
 
 #include "formula/field.h"
+#include "gas/species_field.h"
 #include "regions/walls.h"
-#include "species/field.h"
 
 // The velocity along each axis on the lower faces of the cells. An array has stride 0 along an axis
 // on which its formula does not depend.

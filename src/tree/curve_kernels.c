@@ -1,6 +1,7 @@
 #include "tree/curve_kernels.h"
 
 #include "core/kernel.h"
+#include "core/sorted.h"
 
 KERNEL_FUNCTION void probe_keys(const Probing *probing, int64_t item) {
     probing->probes[item] =

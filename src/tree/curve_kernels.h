@@ -22,17 +22,3 @@ typedef struct {
 // An item is a word of a sorted record.
 void curve_sort_records(int64_t count, const Reordering *args);
 void curve_unsort_records(int64_t count, const Reordering *args);
-
-// How many of `count` rising values are below `limit`.
-KERNEL_FUNCTION int64_t count_below(const uint64_t *values, int64_t count, uint64_t limit) {
-    int64_t below = 0;
-    while (below < count) {
-        const int64_t middle = below + (count - below) / 2;
-        if (values[middle] < limit) {
-            below = middle + 1;
-        } else {
-            count = middle;
-        }
-    }
-    return below;
-}

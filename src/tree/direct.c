@@ -1,6 +1,7 @@
 #include "tree/direct.h"
 
 #include "core/memory.h"
+#include "core/sorted.h"
 #include "mpi/ranks.h"
 #include "tree/direct_kernels.h"
 
@@ -66,12 +67,6 @@ static double relative_error(double error, double size) {
     return error == 0 ? 0 : error / size;
 }
 
-static int ascending(const void *one, const void *other) {
-    const double a = *(const double *)one;
-    const double b = *(const double *)other;
-    return (a > b) - (a < b);
-}
-
 static int by_bytes(const void *one, const void *other) {
     return memcmp(one, other, sizeof(Miss));
 }
@@ -95,7 +90,7 @@ PullErrors direct_compare(Law law, const Body *bodies, int64_t count, const Pull
                        hypot(total.torque_error, misses[i].torque_error)};
         ratios[i] = relative_error(misses[i].force_error, misses[i].force);
     }
-    qsort(ratios, (size_t)all.count, sizeof *ratios, ascending);
+    qsort(ratios, (size_t)all.count, sizeof *ratios, compare_doubles);
     const PullErrors errors = {relative_error(total.force_error, total.force),
                                ratios[all.count * 99 / 100],
                                relative_error(total.torque_error, total.torque)};

@@ -1,6 +1,7 @@
 #include "tree/essential_kernels.h"
 
 #include "core/kernel.h"
+#include "core/sorted.h"
 #include "tree/curve_kernels.h"
 #include "tree/walk.h"
 

@@ -4,6 +4,7 @@
 #include "core/statistics.h"
 #include "input/input.h"
 #include "mpi/ranks.h"
+#include "particles/columns.h"
 #include "tree/blame.h"
 #include "tree/direct.h"
 #include "tree/gathered.h"
@@ -21,8 +22,8 @@ typedef struct {
     const char *prefix;
     const char *statistics;
     const char *errors[ERROR_COLUMNS];
-    ColumnRequest force;
-    ColumnRequest field;
+    const ColumnRequest *force;
+    const ColumnRequest *field;
     ColumnRequest state; // that a body takes besides its place and its mass
 } Names;
 
@@ -31,15 +32,15 @@ static const Names names_of[] = {
                              "gravity_",
                              "gravity_tree",
                              {"error_rms", "error_tail"},
-                             {"acceleration", {.length = 1, .time = -2}, 3},
-                             {"potential", {.length = 2, .time = -2}, 1},
+                             &acceleration_column,
+                             &potential_column,
                              {"last_pull", {.length = 1, .time = -2}, 1, .hidden = true}},
     [INTERACTION_DIPOLES] = {"dipoles",
                              "dipoles_",
                              "dipoles_tree",
                              {"force_error", "torque_error"},
-                             {"magnetic_force", {.length = 1, .mass = 1, .time = -2}, 3},
-                             {"magnetic_field", {.length = 2, .mass = 1, .time = -2}, 3},
+                             &magnetic_force_column,
+                             &magnetic_field_column,
                              {"dipole", {0}, 3}},
 };
 
@@ -133,8 +134,8 @@ static void enlist_sets(Mutual *mutual, const Particles *particles) {
             particle_set_find_column(set, names->state.name)) {
             Member *member = &mutual->members[mutual->member_count++];
             member->set = set;
-            member->force = particle_set_add_column(set, names->force);
-            member->field = particle_set_add_column(set, names->field);
+            member->force = particle_set_add_column(set, *names->force);
+            member->field = particle_set_add_column(set, *names->field);
             member->state = particle_set_add_column(set, names->state);
         }
     }
@@ -211,7 +212,7 @@ static Transfer transfer_of(const Mutual *mutual, const Member *member) {
     for (int i = 0; i < 3; i++) {
         transfer.results[PULL_FORCE + i] = particle_set_column(set, member->force, i);
     }
-    for (int i = 0; i < mutual->names->field.components; i++) {
+    for (int i = 0; i < mutual->names->field->components; i++) {
         transfer.results[PULL_FIELD + i] = particle_set_column(set, member->field, i);
     }
     for (int i = 0; i < mutual->names->state.components; i++) {

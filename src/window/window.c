@@ -2,6 +2,7 @@
 
 #include "core/columns.h"
 #include "core/memory.h"
+#include "domain/moving.h"
 #include "gas/gas.h"
 #include "mpi/ranks.h"
 #include "particles/particles.h"
@@ -12,13 +13,6 @@
 
 // A travel of a whole number of cells counts as that, however its steps have rounded.
 static const double slide_tolerance = 1e-9;
-
-const Key window_keys[] = {
-    {"axis", KEY_CHOICE, .fallback = "x", .choices = "x y z", .help = "along which the box moves"},
-    {"speed", KEY_NUMBER, .help = "at which it slides, by whole cells; of either sign"},
-    {"follow", KEY_TEXT, .help = "or a species, in whose rest frame the box is kept"},
-    {0},
-};
 
 struct Window {
     World *world;
@@ -54,7 +48,7 @@ static void slide(Window *window) {
 
 static void boost_particles(const World *world, Boost boost) {
     const Particles *particles = world_find(world, &particles_module);
-    for (int i = 0; particles && i < particles_set_count(particles); i++) {
+    for (int i = 0; i < particles_set_count(particles); i++) {
         boost.view = particle_set_view(particles_set(particles, i));
         window_boost_particles(boost.view.slots, &boost);
     }
@@ -116,11 +110,11 @@ static void check_axis(const World *world, const Input *section, bool follows) {
 
 // What is at rest in the input's frame would have to move through the cells.
 static void check_nothing_stands(const World *world, const Input *node) {
-    const Input *solid = input_get(input_get(world->input, "domain"), "solid");
+    const Input *solid = input_at(world->input, "domain.solid");
     const char *still = NULL;
     if (window_changes(world, solid)) {
         still = "a domain.solid that varies along the axis";
-    } else if (input_count(input_get(input_get(world->input, "contacts"), "walls")) > 0) {
+    } else if (input_count(input_at(world->input, "contacts.walls")) > 0) {
         still = "contacts.walls";
     } else if (input_get(world->input, "thermostat")) {
         still = "the thermostat's bath";
@@ -214,10 +208,12 @@ static void window_destroy(void *self) {
     free(self);
 }
 
-const Module window_module = {.name = "window",
-                              .create = window_create,
-                              .memory_needed = window_memory_needed,
-                              .start = window_start,
-                              .review = window_review,
-                              .destroy = window_destroy,
-                              .list_state = window_list_state};
+const Module window_module = {
+    .key = "domain.window",
+    .create = window_create,
+    .memory_needed = window_memory_needed,
+    .start = window_start,
+    .review = window_review,
+    .destroy = window_destroy,
+    .list_state = window_list_state,
+};

@@ -4,7 +4,7 @@
 #include "core/device.h"
 #include "core/memory.h"
 #include "core/random.h"
-#include "gas/ghost_width.h"
+#include "domain/ghost_width.h"
 #include "reactions/equation.h"
 #include "reactions/react.h"
 #include "regions/cell_list.h"

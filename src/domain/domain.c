@@ -1,13 +1,20 @@
-#include "run/domain.h"
+#include "domain/domain.h"
 
+#include "domain/moving.h"
 #include "input/input.h"
-#include "window/window.h"
 
 // With no field on the grid, its cells only sort the particles.
 enum { DEFAULT_CELLS = 64, MOST_CELLS = 1 << 30 };
 
 // Far beyond any machine, and low enough that no count of cells or bytes overflows.
 static const double most_cells_in_all = 1e15;
+
+static const Key window_keys[] = {
+    {"axis", KEY_CHOICE, .fallback = "x", .choices = "x y z", .help = "along which the box moves"},
+    {"speed", KEY_NUMBER, .help = "at which it slides, by whole cells; of either sign"},
+    {"follow", KEY_TEXT, .help = "or a species, in whose rest frame the box is kept"},
+    {0},
+};
 
 static const Key domain_keys[] = {
     {"cells", KEY_INTEGER, SHAPE_TRIPLE, .range = RANGE_POSITIVE, .most = MOST_CELLS,

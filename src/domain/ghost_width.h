@@ -6,7 +6,7 @@
 enum { LINEAR_GHOSTS = 2, PARABOLIC_GHOSTS = 3 };
 
 // Any run may ask, at any time.
-int gas_ghost_width(const World *world);
+int ghost_width(const World *world);
 
 // The cells over which those fields of a brick, and any pull on its gas, are stored.
-Box gas_stored_cells(const World *world, Box brick);
+Box stored_cells(const World *world, Box brick);

@@ -1,4 +1,4 @@
-#include "window/layer_kernels.h"
+#include "domain/layer_kernels.h"
 
 #include "core/kernel.h"
 

@@ -1,0 +1,83 @@
+// The loop around the step: its length, the output, and the reasons to stop.
+#include "core/exact_sum.h"
+#include "core/timer.h"
+#include "mpi/gauges.h"
+#include "mpi/ranks.h"
+#include "mpi/traffic.h"
+#include "output/progress.h"
+#include "run/simulation.h"
+#include "run/step.h"
+
+// A step adds far fewer than 2^31 / 16 terms to any one copy of an exact sum.
+enum { STEPS_BETWEEN_CARRIES = 16 };
+
+// One reduction agrees the speeds and the faults of the step just taken, and any requests.
+static StepLimit review(const World *world) {
+    gauges_agree();
+    StepLimit least = {INFINITY, INFINITY, "nothing"};
+    for (int i = 0; i < world->module_count; i++) {
+        if (!world->modules[i]->review) {
+            continue;
+        }
+        const StepLimit limit = world->modules[i]->review(world->instances[i]);
+        if (!(limit.wanted >= least.wanted)) {
+            least.wanted = limit.wanted;
+            least.cause = limit.cause;
+        }
+        least.stable = lesser(least.stable, limit.stable);
+    }
+    return least;
+}
+
+// A stop is always saved. So is the end of a run that was told to restart, or the same command
+// would not know that it has finished.
+static bool checkpoint_is_due(const Simulation *simulation, bool last, bool requested) {
+    const CheckpointSeries *series = &simulation->checkpoints;
+    const int64_t step = simulation->world.clock.step;
+    if (last) {
+        return series->wanted || simulation->arguments->restart;
+    }
+    return requested ||
+           (step > series->last_step && series->every_steps > 0 && step % series->every_steps == 0);
+}
+
+StopReason simulation_run(Simulation *simulation) {
+    enum { STOP, TIME_TO_SAVE, REQUESTS };
+    World *world = &simulation->world;
+    Clock *clock = &world->clock;
+    const Schedule *schedule = &simulation->schedule;
+    const CheckpointSeries *series = &simulation->checkpoints;
+    const uint64_t *requests = gauges_create(REQUESTS);
+    StopWatch watch = {simulation->arguments->wall_time};
+    for (double began = 0;;) {
+        gauge_raise(&requests[STOP], stop_wanted(&watch, world, series->seconds));
+        gauge_raise(&requests[TIME_TO_SAVE],
+                    ranks_self() == 0 &&
+                        wall_seconds() >= series->last_wall + series->every_seconds);
+        const StepLimit limit = review(world);
+        traffic_end_step();
+        if (began == 0) {
+            simulation_take_over(simulation);
+        }
+        const StopReason stop = (StopReason)gauge_bits(&requests[STOP]);
+        const bool last = schedule_is_over(schedule, clock);
+        output_write(simulation->output, last);
+        if (checkpoint_is_due(simulation, last, stop || gauge_bits(&requests[TIME_TO_SAVE]))) {
+            simulation_checkpoint(simulation);
+        }
+        timer_end_step(began > 0 ? wall_seconds() - began : 0);
+        progress_report(world, schedule_done(schedule, clock), last);
+        if (last || stop) {
+            return last ? STOP_NONE : stop;
+        }
+        began = wall_seconds();
+        const double arrival =
+            schedule_next(schedule, clock, limit, output_next_landing(simulation->output));
+        traffic_begin_step();
+        take_step(world);
+        clock->time = arrival;
+        if (++clock->step % STEPS_BETWEEN_CARRIES == 0) {
+            exact_sums_carry_all();
+        }
+    }
+}

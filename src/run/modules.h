@@ -1,0 +1,7 @@
+// The list of modules.
+#pragma once
+
+#include "core/module.h"
+
+// In the order in which they are created, started and reviewed. It ends with NULL.
+extern const Module *const module_list[];
