@@ -44,6 +44,17 @@ static const struct {
     {"m_H", CGS_HYDROGEN_MASS, {.mass = 1}},
 };
 
+// Laboratory units that are not built in. Their nearest names, such as mm for mM, would mislead.
+static const struct {
+    const char *names[8];
+    const char *advice;
+} absent_units[] = {
+    {{"mol", "mmol", "umol", "nmol", "mM", "uM", "nM"},
+     "moles are not built in: make them in `constants`, as in mol: 6.02214076e23 and mM: mol/m^3"},
+    {{"litre", "liter", "mL", "ml", "uL"}, "litres are not built in: one is 1000*cm^3"},
+    {{"mg", "ug", "ng"}, "write it in grams, such as 1e-3*gram"},
+};
+
 static int add_expression(Scope *scope, Expression expression) {
     if (scope->expression_count == scope->expression_room) {
         scope->expression_room = 2 * scope->expression_room + 64;
@@ -127,6 +138,13 @@ char *scope_advice(const Scope *scope, const char *text) {
     }
     if (strcmp(text, "g") == 0 && scope_find(scope, "gram")) {
         return text_format("; the unit of mass is spelt gram");
+    }
+    for (int i = 0; i < LENGTH_OF(absent_units) && scope_find(scope, "gram"); i++) {
+        for (const char *const *name = absent_units[i].names; *name; name++) {
+            if (strcmp(*name, text) == 0) {
+                return text_format("; %s", absent_units[i].advice);
+            }
+        }
     }
     const char **names = host_allocate(scope->name_count, sizeof *names);
     for (int i = 0; i < scope->name_count; i++) {
