@@ -38,7 +38,9 @@ TEST(cells_keep_their_numbers) {
     ck_assert_int_eq(grid_cell_number(&grid, last), 4947761663);
     int cell[3];
     box_cell(grid.brick, 4947761663, cell);
-    ck_assert_mem_eq(cell, last, sizeof cell);
+    for (int axis = 0; axis < 3; axis++) {
+        ck_assert_int_eq(cell[axis], last[axis]);
+    }
 }
 END_TEST
 
