@@ -5,6 +5,7 @@
 
 #include "core/device.h"
 #include "core/error.h"
+#include "core/ghosts.h"
 #include "core/memory.h"
 #include "core/switches.h"
 #include "mpi/ranks.h"
@@ -67,9 +68,9 @@ static void add_move(Moves *moves, Box box, Patch from, Patch to) {
         fail_alone("a brick's face has more than 2^32 ghost cells");
     }
     const int run = device_is_gpu() ? 1 : box_extent(box, 0);
-    moves->moves[moves->count++] =
-        (Move){moves->items, run, {box_extent(box, 0) / run, box_extent(box, 1)}, from, to};
-    moves->items += box_volume(box) / run;
+    const int runs = device_is_gpu() ? box_extent(box, 0) : 1;
+    moves->moves[moves->count++] = (Move){moves->items, run, {runs, box_extent(box, 1)}, from, to};
+    moves->items += (int64_t)runs * box_extent(box, 1) * box_extent(box, 2);
 }
 
 // For timing the exchange on one GPU.
@@ -84,7 +85,7 @@ static void count_parts(HaloPlan *plan, const Grid *grid, const Decomposition *d
     int64_t bytes[3] = {0};
     for (int axis = 0; axis < 3; axis++) {
         if (decomposition->ranks[axis] > 1 || (sends_to_self() && grid_is_periodic(grid, axis))) {
-            bytes[axis] = box_volume(largest) / box_extent(largest, axis) * 2 * shape.width *
+            bytes[axis] = box_volume(box_layers(largest, axis, 0, 2 * shape.width)) *
                           shape.components * shape.item_bytes;
         }
     }
