@@ -191,6 +191,14 @@ def test_reductions_of_a_linear_field(box):
     close(mean[0], density(0.25, 3, 5.375))
 
 
+def test_short_times_share_a_power_of_ten(box):
+    figure = package.plot_history(box, "gas_mass")
+    (ax,) = figure.axes
+    ax.set_xlim(0, 0.002)
+    figure.draw_without_rendering()
+    assert ax.xaxis.get_offset_text().get_text() == "1e\N{MINUS SIGN}3"
+
+
 def test_plots_show_the_numbers_where_they_belong(box, line):
     snapshot = box[0]
     (ax,) = package.plot_slice(snapshot, "density", limits=("1 Msun/pc^3", None)).axes

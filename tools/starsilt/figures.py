@@ -14,6 +14,7 @@ from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, Normalize
 from matplotlib.figure import Figure
+from matplotlib.ticker import ScalarFormatter
 from unyt import Unit, unyt_array
 
 from .errors import unknown
@@ -106,4 +107,6 @@ def scale_curves(ax: Axes, values: unyt_array, scale: str, limits: Limits) -> No
     ax.set_yscale(chosen.kind)
     if limits is not None:
         ax.set_ylim(chosen.low, chosen.high)
+    if isinstance(across := ax.xaxis.get_major_formatter(), ScalarFormatter):
+        across.set_powerlimits((-2, 5))  # labels such as 0.00025 run into each other
     ax.grid(True, alpha=0.25)
