@@ -33,7 +33,10 @@ static const Key feedback_keys[] = {
     {"overlap", KEY_CHOICE, .fallback = "ordered", .choices = "ordered unordered",
      .help = "unordered lets overlapping events race, and is for profiling"},
     {"rate", KEY_CHOICE, .fallback = "constant", .choices = "constant once none", .keys = rate_keys,
-     .help = "constant is 2.8e-4 per Msun and Myr at ages of 4 to 40 Myr; once is one, at birth"},
+     .help =
+         "constant is 2.8e-4 per Msun and Myr at ages of 4 to 40 Myr; once is one, at lifetime"},
+    {"lifetime", KEY_NUMBER, .range = RANGE_NOT_NEGATIVE,
+     .help = "with rate: once, the age at which a star explodes; by default 0"},
     {"energy", KEY_NUMBER, .range = RANGE_POSITIVE,
      .help = "of one supernova; by default 1e51 erg"},
     {"ejecta_mass", KEY_NUMBER, .range = RANGE_NOT_NEGATIVE,
@@ -60,7 +63,8 @@ struct Feedback {
     EventRules rules;
     bool explodes; // the rate is not `none`
     Rate rate;
-    Winds *winds; // or NULL
+    double lifetime; // 0 unless the rate is `once`
+    Winds *winds;    // or NULL
     double yields[MOST_SPECIES];
     double last_start;
     bool logged;
@@ -81,8 +85,9 @@ static EventList draw_events(Feedback *feedback) {
         .view = particle_set_view(stars),
         .birth_time = particle_set_column(stars, feedback->birth_time, 0),
         .initial_mass = particle_set_column(stars, feedback->initial_mass, 0),
-        .last_start = feedback->last_start,
-        .start = world->clock.time,
+        // The stars that die now are those that were born a lifetime ago.
+        .last_start = feedback->last_start - feedback->lifetime,
+        .start = world->clock.time - feedback->lifetime,
         .dt = world->clock.dt,
         .step = world->clock.step,
         .stream = random_stream(world->seed, "feedback.rate"),
@@ -91,7 +96,7 @@ static EventList draw_events(Feedback *feedback) {
         .counts = feedback->counts,
     };
     events_draw(drawing.view.slots, &drawing);
-    feedback->last_start = drawing.start;
+    feedback->last_start = world->clock.time;
     return (EventList){drawing.events, particle_set_count(stars), drawing.counts};
 }
 
@@ -173,6 +178,18 @@ static EventRules read_rules(const Input *section, const Units *units) {
     };
 }
 
+static double read_lifetime(const Input *section) {
+    const Input *lifetime = input_get(section, "lifetime");
+    if (!lifetime) {
+        return 0;
+    }
+    const Input *rate = input_get(section, "rate");
+    if (input_is_map(rate) || strcmp(input_text(rate), "once") != 0) {
+        input_fail(lifetime, "is the age of a star's one supernova, so it needs `rate: once`");
+    }
+    return input_number(lifetime);
+}
+
 static void read_yields(const World *world, const Input *enriches, double yields[MOST_SPECIES]) {
     for (int i = 0; i < input_count(enriches); i++) {
         const Input *entry = input_item(enriches, i);
@@ -231,6 +248,7 @@ static void *feedback_create(World *world, const Input *section) {
                            .rules = rules,
                            .explodes = explodes,
                            .rate = rate_create(rate, &world->units),
+                           .lifetime = read_lifetime(section),
                            .last_start = -INFINITY,
                            .logged = input_boolean(input_get(section, "log"))};
     read_yields(world, input_get(section, "enriches"), feedback->yields);

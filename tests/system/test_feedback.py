@@ -203,6 +203,31 @@ def test_once_is_in_the_first_step_that_starts_at_or_after_birth(starsilt):
     assert [(e["id"], e["step"]) for e in events(run)] == [(0, 1), (1, 1), (2, 2), (3, 2), (4, 4)]
 
 
+def test_a_star_blows_a_wind_for_its_lifetime_and_then_explodes(starsilt):
+    life = [
+        "particles.stars.list.1={position: [20, 30, 40], mass: 100, birth_time: -2e-6}",
+        "feedback.lifetime=3.5e-6",
+        "feedback.winds={power: 1e6, speed: 1000, until: 3.5e-6}",
+        "time={steps: 6, dt: 1e-6}",
+    ]
+    run = starsilt(ONCE, *life)
+    assert [(e["id"], e["step"]) for e in events(run)] == [(1, 3), (0, 5)]
+    wind = 100 * 1e6 * (3.5e-6 + 1.5e-6)
+    assert run.history["wind_energy"][-1] == pytest.approx(wind, rel=1e-9)
+    assert run.history["injected_energy"][-1] == pytest.approx(wind + 2 * SUPERNOVA, rel=1e-12)
+    assert_budgets_close(run)
+
+    first = starsilt(ONCE, *life, "time.steps=3", "--restart", "latest")
+    second = starsilt(ONCE, *life, "--restart", "latest", ranks=2, folder=first.folder)
+    assert_same_bits(run, second, restarted=True)
+
+
+@pytest.mark.parametrize("rate", ["none", "constant"])
+def test_a_lifetime_needs_a_single_supernova(starsilt, rate):
+    overrides = "feedback.lifetime=1", f"feedback.rate={rate}"
+    starsilt.refuses(ONCE, *overrides, saying=["feedback.lifetime", "needs `rate: once`"])
+
+
 def test_draws_are_poisson_and_independent_between_steps(starsilt):
     stars, steps, mean = 400, 100, 0.7
     run = count_supernovae(
