@@ -37,7 +37,7 @@ BOX = """
       upper: [2, 4, 6]
       boundary: [outflow, periodic, reflecting]
     time: {steps: 2, dt: 1e-12}
-    gas: {density: 2 + x + 10*y + 100*z, velocity: [3, 0, 4], pressure: 7 + y}
+    gas: {gamma: 1.4, density: 2 + x + 10*y + 100*z, velocity: [3, 0, 4], pressure: 7 + y}
     species: {dye: {fraction: 0.25}}
     particles:
       stars:
@@ -111,8 +111,23 @@ def test_fields_and_columns_have_their_axes_and_units(box):
     assert snapshot.particles["nobody"]["position"].shape == (0, 3)
     close(box.times.to("yr"), [0, 2e-6])
     assert box.at("1.9e-6yr").step == 2
+    for two_numbers in "1 500 yr", "3-5 Myr":
+        with pytest.raises(Error, match="is not a number"):
+            box.at(two_numbers)
     for spelling in ("gram/cm^3", "g cm^-3", "g/cm³", "g*cm**-3"):
         close(snapshot.units.shown(snapshot["density"], spelling), snapshot["density"].in_cgs().d)
+
+
+def test_a_snapshot_that_h5py_has_open_is_read(box):
+    with h5py.File(box.paths[0]) as file:
+        close(box[0]["density"], file["gas/density"][()])
+
+
+def test_a_species_named_as_an_axis_does_not_move_a_profile(starsilt):
+    snapshot = Run(starsilt(LINE, "species.y.fraction=0.5", "time.end=0.25").out)[0]
+    y = np.arange(0.5, 8)
+    for along in "y", "r":
+        close(package.profile(snapshot, "y", along), [y, (1 + y**2) / 2])
 
 
 def test_single_precision_does_not_overflow_in_cgs(starsilt, box):
@@ -279,7 +294,8 @@ def test_odd_names_stay_text(starsilt, tmp_path):
     assert legends == [columns, ["_a", "b"]]
 
 
-def test_a_movie_keeps_one_scale_and_a_failure_keeps_the_old_file(line, tmp_path):
+def test_a_movie_keeps_one_scale_and_a_failure_keeps_the_old_file(box, line, tmp_path):
+    assert steady_scales(box[:1], package.plot_particles, {"color": "mass"})["scale"] == "linear"
     steady = steady_scales(line, package.plot_slice, {"field": "density"})
     assert steady == {"scale": "log", "limits": pytest.approx([1 + 0.5**2, 1 + 11.5**2])}
     film = tmp_path / ("-a%d.mp4" if shutil.which("ffmpeg") else "a.gif")
@@ -304,6 +320,8 @@ def test_yt_gets_the_gas_and_the_particles(box, grains):
     found = everything["gas", "density"].to("g/cm**3").d * PARSEC**3 / SOLAR_MASS
     np.testing.assert_allclose(found, density(x, y, z), rtol=1e-9)
     np.testing.assert_allclose(everything["gas", "velocity_x"].to("cm/s").d, 3 * PARSEC / MEGAYEAR)
+    sound_squared = 1.4 * box[-1]["pressure"] / box[-1]["density"]
+    close(everything["gas", "sound_speed"].in_cgs() ** 2, sound_squared.in_cgs().d.T.ravel())
     corner = dataset.box([1, 2.8, 5.3], [2, 3.2, 5.6])
     close(corner["stars", "particle_mass"].to("g"), [1e6 * SOLAR_MASS])
     close(corner["stars", "particle_velocity_y"].to("cm/s"), [2 * PARSEC / MEGAYEAR])

@@ -19,12 +19,20 @@ def as_path(name: PathName) -> Path:
     return Path(name).expanduser().absolute()
 
 
+def open_hdf5(path: Path) -> h5py.File:
+    try:
+        # A snapshot never changes once it is named, and cluster file systems may lack locks.
+        return h5py.File(path, "r", locking=False)
+    except OSError:
+        # Where this process has the file open already, HDF5 wants the same choice of locks.
+        return h5py.File(path, "r")
+
+
 def open_snapshot(path: Path) -> h5py.File:
     if path.is_dir():
         raise Error(f"{path} is a folder; open it as a Run, or name one snapshot in it")
     try:
-        # A snapshot never changes once it is named, and cluster file systems may lack locks.
-        file = h5py.File(path, "r", locking=False)
+        file = open_hdf5(path)
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else "it is not a whole HDF5 file"
         raise Error(f"cannot read {path}: {cause}") from None

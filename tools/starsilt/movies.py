@@ -16,7 +16,7 @@ from unyt import unyt_array
 
 from .errors import Error, check_choice
 from .files import PathName, as_path
-from .scales import choose_scale, deciding_values
+from .scales import SCALES, choose_scale, deciding_values
 from .snapshot import Snapshot
 
 FORMATS = (".gif", ".mp4", ".webm", ".mov", ".mkv")
@@ -48,8 +48,9 @@ def steady_scales(
         scale, limits = f"{prefix}scale", f"{prefix}limits"
         if scale in accepted and limits in accepted:
             values = unyt_array(np.concatenate([part.d for part in parts]), parts[0].units)
+            usual = accepted[scale].default if accepted[scale].default in SCALES else "auto"
             kind, *ends = choose_scale(
-                values, options.get(scale, "auto"), options.get(limits), not prefix
+                values, options.get(scale, usual), options.get(limits), not prefix
             )
             steady |= {scale: kind, limits: ends}
     return steady

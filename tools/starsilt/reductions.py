@@ -63,6 +63,13 @@ def samples(snapshot: Snapshot, field: Field, of: str | None) -> unyt_array:
     return particle_values(snapshot.particles[of], field)
 
 
+def places(snapshot: Snapshot, axis: str, of: str | None) -> Numbers:
+    """Where each of the `samples` is."""
+    if of is None:
+        return np.ravel(grid_values(snapshot, lambda grid: grid.coordinate(axis)).d)
+    return np.asarray(snapshot.particles[of][axis].d)
+
+
 def line_of_sight(snapshot: Snapshot, axis: str | None) -> int:
     """By default an unused axis, or else y, as in the program's images."""
     check_snapshot(snapshot)
@@ -167,7 +174,7 @@ def profile(
     if along == "r":
         origin = point(snapshot, center)
         used = [index for index in range(3) if snapshot.cells[index] > 1] or [0]
-        place = np.sqrt(sum((samples(snapshot, AXES[i], of).d - origin[i]) ** 2 for i in used))
+        place = np.sqrt(sum((places(snapshot, AXES[i], of) - origin[i]) ** 2 for i in used))
         width = snapshot.spacing.d[used].max()
         reach = np.nanmax(place, initial=0) or width
         if bins is None and of is None:
@@ -175,7 +182,7 @@ def profile(
         else:
             edges = np.linspace(0, reach, (bins or 50) + 1)
     else:
-        place = samples(snapshot, along, of).d
+        place = places(snapshot, along, of)
         faces = snapshot.edges(along).d
         edges = np.linspace(faces[0], faces[-1], (bins or (50 if of else len(faces) - 1)) + 1)
     weights = np.ones(len(place)) if weight is None else samples(snapshot, weight, of).d

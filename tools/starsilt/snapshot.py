@@ -106,7 +106,11 @@ class Snapshot:
         if field == "speed":
             velocity = np.stack([self.read(name, index).d for name in VELOCITIES], axis=-1)
             return magnitude(self.units.attach(velocity, SPEED))
-        line = self.centers(field).d.reshape((-1,) + (1,) * axis_index(field))
+        return self.coordinate(field, index)
+
+    def coordinate(self, axis: str, index: Any = ()) -> unyt_array:
+        """Of each cell's centre, even where a species has the axis's name."""
+        line = self.centers(axis).d.reshape((-1,) + (1,) * axis_index(axis))
         return self.units.attach(np.broadcast_to(line, self.cells[::-1])[index].copy(), LENGTH)
 
     def __getitem__(self, field: str) -> unyt_array:

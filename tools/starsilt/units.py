@@ -71,7 +71,8 @@ def number_in(unit: Unit, amount: Amount) -> float:
     """A plain number is taken to be in `unit` already."""
     if isinstance(amount, str):
         parts = re.fullmatch(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*\*?(.*)", amount)
-        if not parts:
+        # unyt would multiply the two numbers of "1 500 pc" or "3-5 Myr".
+        if not parts or re.match(r"\s*(?!1/)[-+.\d]", parts[2]):
             raise Error(f"{amount!r} is not a number, or a number and a unit such as '4 Myr'")
         amount = float(parts[1])
         if parts[2]:

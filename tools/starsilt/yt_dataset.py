@@ -70,6 +70,9 @@ def make_dataset(snapshot: Snapshot) -> Any:
         "periodicity": snapshot.periodic,
         "dataset_name": snapshot.path.name,
     }
-    if snapshot.fields:
-        return yt.load_uniform_grid(fields, snapshot.cells, **frame)
-    return yt.load_particles(fields, **frame)
+    if not snapshot.fields:
+        return yt.load_particles(fields, **frame)
+    dataset = yt.load_uniform_grid(fields, snapshot.cells, **frame)
+    if snapshot.gamma is not None:
+        dataset.gamma = snapshot.gamma  # yt's sound speed and Mach number would take 5/3
+    return dataset
