@@ -137,7 +137,8 @@ char *scope_advice(const Scope *scope, const char *text) {
         }
     }
     if (strcmp(text, "g") == 0 && scope_find(scope, "gram")) {
-        return text_format("; the unit of mass is spelt gram");
+        return text_format(
+            "; the unit of mass is spelt gram, and the Earth's gravity is 9.81*m/s^2");
     }
     for (int i = 0; i < LENGTH_OF(absent_units) && scope_find(scope, "gram"); i++) {
         for (const char *const *name = absent_units[i].names; *name; name++) {

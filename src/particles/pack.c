@@ -169,13 +169,16 @@ NEVER_RETURNS static void refuse(const Packing *packing, Records active, double 
     }
     ranks_maximum(&last, 1);
     const Source *source = &packing->sets[last].source;
+    const int64_t placed = ranks_sum_one(source->placed_count);
+    const char *sides = "If there are walls, check that they face the grains: a plane's `normal` "
+                        "points to them, and a `distance` is positive among them. ";
     input_fail(
         source->node,
         "the grains do not fit: %lld of %lld are placed, and those of radius up to %.3g find "
-        "no room clear of the walls and the other grains. Grains at random fill about 0.3 "
+        "no room clear of the walls and the other grains. %sGrains at random fill about 0.3 "
         "of a volume or 0.5 of an area. Lower `count` or `radius`, widen `where`, or use a "
         "`lattice` with `kind: fcc`",
-        (long long)ranks_sum_one(source->placed_count), (long long)source->count, radius);
+        (long long)placed, (long long)source->count, radius, placed == 0 ? sides : "");
 }
 
 // Each round places a grain or spends a search, so it ends.

@@ -117,3 +117,9 @@ def test_grains_that_do_not_fit_are_refused(starsilt, override):
     starsilt.refuses(
         text, override, ranks=2, saying=["p.random", "do not fit", "of 500", "`count`"]
     )
+
+
+def test_a_wall_that_faces_away_is_suspected(starsilt):
+    text = BOX + "particles: {p: {random: {count: 5, where: x < 1}, radius: 0.08}}"
+    gate = "contacts.walls={gate: {plane: {point: [1, 0, 0], normal: [1, 0, 0]}}}"
+    starsilt.refuses(text, gate, saying=["0 of 5", "face the grains", "`normal`"])

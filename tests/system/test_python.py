@@ -262,6 +262,17 @@ def test_spheres_have_their_size_and_the_nearest_is_in_front(grains, monkeypatch
     ]
 
 
+def test_a_view_need_not_be_square(grains, monkeypatch):
+    monkeypatch.setattr("starsilt.view.PIXELS", 64)
+    (ax,) = package.plot_particles(grains, center=[3, 0, 2], width=4, height=1).axes
+    close([*ax.get_xlim(), *ax.get_ylim()], [2, 10, 3, 5])  # in cm
+    assert ax.images[0].get_array().shape[:2] == (16, 64)
+    with pytest.raises(package.Error, match="height must be positive"):
+        package.plot_particles(grains, width=4, height=0)
+    with pytest.raises(package.Error, match="needs a width"):
+        package.plot_particles(grains, height=1)
+
+
 @pytest.mark.parametrize("path", sorted(FIXTURES.rglob("snapshot.h5")), ids=lambda p: p.parent.name)
 def test_released_files_open_and_agree_with_their_histories(path):
     snapshot = Snapshot(path)

@@ -200,6 +200,7 @@ TEST(mistakes_are_named_at_their_word) {
         {"5 km/sec", "unknown name \"sec\"", 5},
         {"10 myr", "did you mean Myr?", 3},
         {"1 g", "spelt gram", 2},
+        {"-g", "9.81*m/s^2", 1},
         {"1 mg", "in grams", 2},
         {"1 nM", "moles are not built in", 2},
         {"2*mol/m^3", "moles are not built in", 2},

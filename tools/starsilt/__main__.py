@@ -35,7 +35,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--at": {"help": "the place of the cut along the axis, such as '10 pc'"},
     "--along": {"help": "x, y, z or r; by default r, or the axis of a 1-D run"},
     "--center": {"nargs": 3, "metavar": ("X", "Y", "Z"), "help": "of the view, or of r"},
-    "--width": {"help": "of a square to zoom in on"},
+    "--width": {"help": "of the part to zoom in on"},
+    "--height": {"help": "of that part; by default its width"},
     "--particles": {"action": "store_true", "help": "draws the particles on top"},
     "--color": {"help": "a column to colour by, such as speed"},
     "--of": {"metavar": "SET", "help": "a particle set to take instead of the grid"},
@@ -52,7 +53,7 @@ for prefix, subject in (("", "the values"), ("x-", "x"), ("y-", "y")):
 
 SCALE = "--unit --scale --limits"
 SERIES = f"{SCALE} --time --index --fps"
-MAP = f"--axis --center --width --cmap {SERIES}"
+MAP = f"--axis --center --width --height --cmap {SERIES}"
 PHASE_AXES = "--x-unit --x-scale --x-limits --y-unit --y-scale --y-limits"
 PLOTS: dict[str, tuple[Callable[..., Figure], str, str]] = {
     "slice": (plot_slice, "one layer of cells", f"field --at --particles {MAP}"),

@@ -99,6 +99,7 @@ def plot_slice(
     *,
     center: Sequence[Amount] | None = None,
     width: Amount | None = None,
+    height: Amount | None = None,
     particles: bool | str | Sequence[str] = False,
     unit: str | None = None,
     scale: str = "auto",
@@ -107,7 +108,7 @@ def plot_slice(
     ax: Axes | None = None,
 ) -> Figure:
     """Draws the layer of cells across `axis` that holds `at`, or else the center of the view."""
-    view = View(snapshot, axis, center, width)
+    view = View(snapshot, axis, center, width, height)
     at = center[view.sight] if at is None and center is not None else at
     place = place_along(snapshot, view.sight, at)
     values = snapshot.units.shown(cut(snapshot, field, axis, place), unit)
@@ -124,6 +125,7 @@ def plot_projection(
     *,
     center: Sequence[Amount] | None = None,
     width: Amount | None = None,
+    height: Amount | None = None,
     particles: bool | str | Sequence[str] = False,
     unit: str | None = None,
     scale: str = "auto",
@@ -132,7 +134,7 @@ def plot_projection(
     ax: Axes | None = None,
 ) -> Figure:
     """Draws the integral of a density along `axis`, or the mass-weighted mean of another field."""
-    view = View(snapshot, axis, center, width)
+    view = View(snapshot, axis, center, width, height)
     values, method = projection(snapshot, field, view.sight)
     values = snapshot.units.shown(values, unit)
     sets = chosen_sets(snapshot, particles)
@@ -150,6 +152,7 @@ def plot_particles(
     color: Field | None = None,
     center: Sequence[Amount] | None = None,
     width: Amount | None = None,
+    height: Amount | None = None,
     unit: str | None = None,
     scale: str = "linear",
     limits: Limits = None,
@@ -160,7 +163,7 @@ def plot_particles(
 
     They are coloured by set, or by the column `color`. `at` keeps the grains that a plane cuts.
     """
-    view = View(snapshot, axis, center, width)
+    view = View(snapshot, axis, center, width, height)
     chosen = chosen_sets(snapshot, sets or True)
     if not chosen:
         raise Error(f"{snapshot.path.name} has no particle sets")

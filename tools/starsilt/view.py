@@ -27,6 +27,7 @@ class View:
         axis: str | None,
         center: Sequence[Amount] | None,
         width: Amount | None,
+        height: Amount | None,
     ) -> None:
         self.snapshot = snapshot
         self.sight = line_of_sight(snapshot, axis)
@@ -34,18 +35,20 @@ class View:
         self.length = snapshot.units.shown(snapshot.units.attach(1, LENGTH))
         self.lower, self.upper = snapshot.lower.d[self.plane], snapshot.upper.d[self.plane]
         self.box = self.extent()
-        if width is None and center is not None:
-            raise Error("a center needs a width, for the square to show around it")
+        if width is None and (center is not None or height is not None):
+            raise Error("a center or a height needs a width, for the part of the box to show")
         if width is not None:
-            side = number_in(snapshot.lower.units, width)
-            if side <= 0:
-                raise Error(f"the width must be positive, not {width}")
+            asked = {"width": width, "height": width if height is None else height}
+            sides = np.array([number_in(snapshot.lower.units, side) for side in asked.values()])
+            for name, side in zip(asked, sides, strict=True):
+                if side <= 0:
+                    raise Error(f"the {name} must be positive, not {asked[name]}")
             middle = (
                 (self.lower + self.upper) / 2
                 if center is None
                 else point(snapshot, center)[self.plane]
             )
-            self.lower, self.upper = middle - side / 2, middle + side / 2
+            self.lower, self.upper = middle - sides / 2, middle + sides / 2
         self.sides = self.upper - self.lower
 
     def extent(self) -> tuple[float, float, float, float]:
