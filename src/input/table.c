@@ -20,7 +20,11 @@ static char *take_line(char **rest) {
     *rest = *end ? end + 1 + (end[0] == '\r' && end[1] == '\n') : NULL;
     *end = '\0';
     char *comment = line + strcspn(line, "#");
-    if (!csv_is_failed_cell((Span){comment, end})) {
+    // Newer and translated spreadsheets have further marks, such as #FIELD! and #WERT!.
+    const size_t length = strcspn(comment, BLANKS ",");
+    const bool is_mark =
+        length > 2 && isupper((unsigned char)comment[1]) && comment[length - 1] == '!';
+    if (!is_mark && !csv_is_failed_cell((Span){comment, end})) {
         *comment = '\0';
     }
     return line + strspn(line, BLANKS);

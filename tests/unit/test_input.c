@@ -431,6 +431,7 @@ TEST(bad_tables_are_refused_with_their_line) {
         {"age rate\nnot yet known 2 ok\n3 4 ok\n", NULL, "t.txt:2: column 1 is not a number"},
         {"age rate\nN/A 2\n3 4\n", NULL, "t.txt:2: column 1 is not a number"},
         {"1 2\n#DIV/0! 4\n", NULL, "t.txt:2: column 1, \"#DIV/0!\""},
+        {"1 2\n#WERT! 4\n", NULL, "t.txt:2: column 1, \"#WERT!\""},
         {"1 2\n#NAME? 4\n", NULL, "t.txt:2: column 1, \"#NAME?\""},
         {"1,,2\n", NULL, "t.txt:1: column 2"},
     };
