@@ -47,6 +47,9 @@ Hdf5Object hdf5_create(const char *path) {
     // HDF5 uses no shared file pointer. Open MPI 4.1's lock-file kind makes a trial file for every
     // rank at each opening, and overruns a buffer when the path has more than about 240 bytes.
     setenv("OMPI_MCA_sharedfp", "^lockedfile", false);
+    // Its sieving fills the gaps between HDF5's structures with whatever the heap held, so that
+    // equal runs would write unequal files.
+    setenv("OMPI_MCA_fbtl_posix_write_datasieving", "0", false);
     Hdf5File *file = host_allocate(1, sizeof *file);
     file->path = text_format("%s", path);
     file->draft = ranks_self() == 0 ? file_open_draft(path) : NULL;
