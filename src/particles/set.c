@@ -211,7 +211,7 @@ void set_start(ParticleSet *set) {
     set->store = store_create(&set->world->grid, &set->world->decomposition, set->words);
     set->totals = exact_sums_create(TOTALS);
     set->entered_mass = set->source.endless ? exact_sums_create(1) : NULL;
-    store_inject(set->store, records, count);
+    store_fill(set->store, records, count);
     device_release(records);
 }
 

@@ -33,7 +33,7 @@ static void inject_saved(void *owner, void *records, int64_t count) {
         word->bits = cell_pack(&tiles->packing, cell);
     }
     Word *on_device = device_allocate_copy(records, count, set->words * sizeof(Word));
-    store_inject(set->store, on_device, count);
+    store_fill(set->store, on_device, count);
     device_release(on_device);
 }
 

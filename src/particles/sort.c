@@ -179,8 +179,7 @@ static Records exchange_in_place(const Store *store, Word *records, int64_t *cou
     return (Records){waiting, waiting_count};
 }
 
-void store_inject(Store *store, Word *records, int64_t count) {
-    const bool in_rounds = ranks_count() > 1 && ranks_any(count > SMALLEST_ROUND);
+static void add_records(Store *store, Word *records, int64_t count, bool in_rounds) {
     const Records extra = in_rounds ? exchange_in_place(store, records, &count) : (Records){0};
     distribute(store, records, count, (int[3]){0});
     if (in_rounds) {
@@ -194,4 +193,13 @@ void store_inject(Store *store, Word *records, int64_t count) {
         device_buffer_release(&store->delayed);
         device_buffer_release(&store->outbox);
     }
+}
+
+void store_inject(Store *store, Word *records, int64_t count) {
+    add_records(store, records, count, ranks_count() > 1 && ranks_any(count > SMALLEST_ROUND));
+}
+
+// A round also holds the records that stay, so its memory is the same among any number of ranks.
+void store_fill(Store *store, Word *records, int64_t count) {
+    add_records(store, records, count, ranks_count() > 1);
 }

@@ -19,3 +19,6 @@ void store_shift(Store *store, const int cells[3]);
 // Adds particles from records in device memory, which may lie in any rank's brick. Tiles grow as
 // needed, and the records are overwritten.
 void store_inject(Store *store, Word *records, int64_t count);
+
+// The same for the particles that a run starts with.
+void store_fill(Store *store, Word *records, int64_t count);

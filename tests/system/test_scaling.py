@@ -67,6 +67,14 @@ def test_a_rank_costs_the_same_among_27_and_64(scaling, tmp_path):
     assert float(many["efficiency"]) == pytest.approx(ratio, abs=1e-4)
 
 
+def test_a_small_lattice_starts_in_the_same_memory_among_27_and_64(scaling, tmp_path):
+    """A ninth of the sites that a rank makes are its own among 27, and a sixteenth among 64."""
+    lattice = "particles.dust={lattice: {spacing: 1}}"
+    scaling("weak", "drift.yaml", lattice, "gas=null", "time.steps=1", "--ranks", "27,64")
+    few, many = (int(row["peak_host_bytes"]) for row in read(tmp_path / "out/drift.weak.csv"))
+    assert many == pytest.approx(few, rel=0.05)
+
+
 def test_a_failed_run_loses_nothing_and_can_be_resumed(scaling, tmp_path):
     path = tmp_path / "a $tudy$, é.csv"
     # Its queue refuses two ranks for as long as the file `full` exists.
