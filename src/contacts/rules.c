@@ -112,6 +112,34 @@ static void read_sets(Rules *rules, const World *world, const Input *list) {
     }
 }
 
+// A mass of 1 is as good as any, unless units or another set's masses give it a meaning.
+static void warn_of_unit_masses(const Rules *rules, const World *world, const Input *list) {
+    bool meaningful = world->units.given;
+    for (int i = 0; i < rules->set_count; i++) {
+        meaningful |= particle_set_has_masses(rules->sets[i].set);
+    }
+    for (int i = 0; meaningful && i < rules->set_count; i++) {
+        const ParticleSet *set = rules->sets[i].set;
+        if (particle_set_expected(set) > 0 && !particle_set_has_masses(set)) {
+            inform("starsilt: warning: %s: every grain has the mass 1, in code units; set "
+                   "particles.%s.density or .mass",
+                   input_where(input_item(list, i)), particle_set_name(set));
+        }
+    }
+}
+
+static void warn_of_spheres_left_out(const World *world, const Input *list) {
+    const Particles *particles = world_find(world, &particles_module);
+    for (int i = 0; i < particles_set_count(particles); i++) {
+        const ParticleSet *set = particles_set(particles, i);
+        if (particle_set_find_column(set, "radius") && !particle_set_is_grains(set)) {
+            inform("starsilt: warning: %s: leaves out \"%s\", which has a radius; it will pass "
+                   "through the grains and walls",
+                   input_where(list), particle_set_name(set));
+        }
+    }
+}
+
 static void read_vector(const Input *node, double vector[3]) {
     for (int axis = 0; axis < input_count(node); axis++) {
         vector[axis] = input_number(input_item(node, axis));
@@ -272,6 +300,8 @@ Rules rules_read(World *world, const Input *section) {
     for (int i = 0; i < rules.set_count; i++) {
         particle_set_make_grains(rules.sets[i].set, rules.surfaces, rules.wall_count);
     }
+    warn_of_unit_masses(&rules, world, input_get(section, "particles"));
+    warn_of_spheres_left_out(world, input_get(section, "particles"));
     return rules;
 }
 

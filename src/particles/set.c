@@ -21,6 +21,10 @@ int64_t particle_set_count(const ParticleSet *set) {
     return set->store->total;
 }
 
+bool particle_set_has_masses(const ParticleSet *set) {
+    return set->source.gives[ROW_MASS] || set->source.recipe.kind == SOURCE_PLUMMER;
+}
+
 int64_t particle_set_expected(const ParticleSet *set) {
     return set->expected;
 }

@@ -242,3 +242,35 @@ def test_a_lasting_overlap_is_warned_of_once(starsilt):
     run = starsilt(*DEEP, "time={steps: 70, dt: 0.02}", "contacts.sweeps=[2, 1]")
     assert run.stderr.count("warning") == 1
     assert "halve time.dt, or raise contacts.sweeps" in run.stderr
+
+
+TWO_SETS = """
+    domain: {}
+    time: {steps: 0}
+    particles:
+      large: {random: {count: 5}, radius: 0.02}
+      small: {random: {count: 5}, radius: 0.01}
+    contacts: {particles: [large, small]}
+"""
+METRES = "units={length: m, mass: kg, time: s}"
+WEIGHED = "particles.large.density=2500"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "sayings"),
+    [
+        ([], []),
+        ([METRES], ["particles.large.density", "particles.small.density"]),
+        ([WEIGHED], ["particles.small.density"]),
+        ([METRES, WEIGHED, "particles.small.mass=1"], []),
+        ([METRES, WEIGHED, "particles.small.random.count=0"], []),
+        (["contacts.particles=large"], ['leaves out "small"']),
+        (["contacts.particles=large", "particles.small.radius=null"], []),
+    ],
+)
+def test_a_forgotten_mass_or_set_is_warned_of(starsilt, arguments, sayings):
+    lines = starsilt(TWO_SETS, *arguments, "--check").stderr.splitlines()
+    warnings = [line for line in lines if "warning" in line]
+    assert len(warnings) == len(sayings), lines
+    for saying, warning in zip(sayings, warnings, strict=True):
+        assert saying in warning
