@@ -100,9 +100,13 @@ def thermostat(lab: Lab) -> Iterator[Error]:
     lab.left.exact(fine, 2 * (fine + np.expm1(-fine)))
     lab.left.measured(time, found)
     lab.left.name("Brownian motion", "time over mass / friction", "mean square displacement")
-    miss = found / (2 * (time + np.expm1(-time))) - 1
-    yield Error("mean square displacement after two steps, relative", miss[0], 0.07)
-    yield Error("the same at the end", miss[-1], 0.025)
+    # Two straight flights, whose velocities are correlated by exp(-step). The limit is three
+    # standard errors of 60,000 squares.
+    step = time[0] / 2
+    miss = found[0] / (2 * step**2 * (1 + np.exp(-step))) - 1
+    yield Error("mean square displacement after two steps, against two flights", miss, 0.0173)
+    miss = found[-1] / (2 * (time[-1] + np.expm1(-time[-1]))) - 1
+    yield Error("the same at the end, against Ornstein's formula", miss, 0.025)
 
     fields, aligned = np.array([0.5, 1, 2, 3, 5, 8]), []
     for field in fields:

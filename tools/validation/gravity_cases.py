@@ -55,6 +55,19 @@ def tree(lab: Lab) -> Iterator[Error]:
     yield Error("rms over the tolerance, largest", largest(np.divide(errors, tolerances)), 1)
 
 
+def jeans_wave(strength: float, time: Array) -> Array:
+    """`strength` is the square of the wavelength over Jeans's length."""
+    return np.asarray(np.cos(2 * np.pi * np.emath.sqrt(1 - strength) * time).real)
+
+
+def run_jeans_wave(lab: Lab, strength: float, cells: int) -> tuple[Array, Array, float]:
+    """The times, the amplitudes and their largest error."""
+    settings = f"gravity.constant=pi*{strength}", f"domain.cells=[{cells},1,1]"
+    history = lab.run(INPUTS / "mesh_wave.yaml", *settings).history
+    time, wave = history["time"], history["wave"]
+    return time, wave, largest(wave - jeans_wave(strength, time))
+
+
 def mesh(lab: Lab) -> Iterator[Error]:
     run = lab.run(INPUTS / "mesh_sphere.yaml")
     radius, potential = run.radii(), run.read("gas/potential")
@@ -67,11 +80,12 @@ def mesh(lab: Lab) -> Iterator[Error]:
 
     errors = []
     for strength in 0.1, 0.75, 1.05:
-        history = lab.run(INPUTS / "mesh_wave.yaml", f"gravity.constant=pi*{strength}").history
-        time, frequency = history["time"], 2 * np.pi * np.emath.sqrt(1 - strength)
+        time, wave, error = run_jeans_wave(lab, strength, 128)
         fine = np.linspace(0, time[-1], 200)
-        lab.right.exact(fine, np.cos(frequency * fine).real)
-        lab.right.measured(time, history["wave"], f"(λ / Jeans length)² = {strength}")
-        errors.append(largest(history["wave"] - np.cos(frequency * time).real))
-    lab.right.name("Jeans waves on 64 cells", "time", "amplitude", ylim=(-1.1, 2.8))
-    yield Error("Jeans waves, largest over the first amplitude", largest(errors), 0.04)
+        lab.right.exact(fine, jeans_wave(strength, fine))
+        lab.right.measured(time, wave, f"(λ / Jeans length)² = {strength}")
+        errors.append(error)
+    lab.right.name("Jeans waves on 128 cells", "time", "amplitude", ylim=(-1.1, 2.8))
+    yield Error("Jeans waves, largest over the first amplitude", largest(errors), 0.01)
+    order = np.log2(run_jeans_wave(lab, 1.05, 64)[2] / errors[-1])
+    yield Error("the growing wave's order of convergence, less 2", order - 2, 0.1)

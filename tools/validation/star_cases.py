@@ -51,14 +51,30 @@ def gas_left(time: Array) -> Array:
     return np.asarray((1 + time / 2) ** -2)
 
 
+def gas_left_in_steps(time: Array) -> Array:
+    """The same by Euler's method, with a step from each time to the next."""
+    left = [1.0]
+    for step in np.diff(time):
+        left.append(left[-1] - step * left[-1] ** 1.5)
+    return np.array(left)
+
+
 def star_formation(lab: Lab) -> Iterator[Error]:
-    for label, step, limit in ("free step", "null", 0.07), ("max_dt: 0.02", 0.02, 5e-3):
+    """A free step is longer than the history's interval, so each has a row."""
+    for label, step, method, limit in (
+        ("free step", "null", gas_left_in_steps, 1e-3),
+        ("max_dt: 0.02", 0.02, gas_left, 5e-3),
+    ):
         history = lab.run(INPUTS / "star_formation.yaml", f"time.max_dt={step}").history
         time, share = history["time"], history["stars_mass"] / history["gas_mass"][0]
-        miss = share - (1 - gas_left(time))
         lab.left.measured(time, share, label)
-        lab.right.measured(time, miss, label)
-        yield Error(f"{label}, largest share of the gas", largest(miss), limit)
+        lab.right.measured(time, share - (1 - gas_left(time)), label)
+        against = "the law"
+        if method is gas_left_in_steps:
+            against = "Euler's method"
+            lab.right.exact(time, gas_left(time) - method(time), against, "--")
+        miss = largest(share - (1 - method(time)))
+        yield Error(f"{label}, largest share of the gas, against {against}", miss, limit)
     lab.left.exact(time, 1 - gas_left(time))
     lab.left.name("A uniform cloud", "time over the first t_ff / efficiency", "share in stars")
     lab.right.name("Its error", "time over the first t_ff / efficiency", "share in stars")
