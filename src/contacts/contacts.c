@@ -185,6 +185,9 @@ static void contacts_start(void *self) {
     Contacts *contacts = self;
     const Rules *rules = &contacts->rules;
     const int materials = rules->material_count;
+    if (!contacts->world->restarted) {
+        rules_warn_of_masses(rules, contacts->world);
+    }
     contacts->lasting =
         (Work){.grid = contacts->world->grid,
                .time = contacts->world->clock.time,

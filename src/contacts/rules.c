@@ -112,27 +112,12 @@ static void read_sets(Rules *rules, const World *world, const Input *list) {
     }
 }
 
-// A mass of 1 is as good as any, unless units or another set's masses give it a meaning.
-static void warn_of_unit_masses(const Rules *rules, const World *world, const Input *list) {
-    bool meaningful = world->units.given;
-    for (int i = 0; i < rules->set_count; i++) {
-        meaningful |= particle_set_has_masses(rules->sets[i].set);
-    }
-    for (int i = 0; meaningful && i < rules->set_count; i++) {
-        const ParticleSet *set = rules->sets[i].set;
-        if (particle_set_expected(set) > 0 && !particle_set_has_masses(set)) {
-            inform("starsilt: warning: %s: every grain has the mass 1, in code units; set "
-                   "particles.%s.density or .mass",
-                   input_where(input_item(list, i)), particle_set_name(set));
-        }
-    }
-}
-
 static void warn_of_spheres_left_out(const World *world, const Input *list) {
     const Particles *particles = world_find(world, &particles_module);
     for (int i = 0; i < particles_set_count(particles); i++) {
         const ParticleSet *set = particles_set(particles, i);
-        if (particle_set_find_column(set, "radius") && !particle_set_is_grains(set)) {
+        if (particle_set_given(set) > 0 && particle_set_find_column(set, "radius") &&
+            !particle_set_is_grains(set)) {
             inform("starsilt: warning: %s: leaves out \"%s\", which has a radius; it will pass "
                    "through the grains and walls",
                    input_where(list), particle_set_name(set));
@@ -300,9 +285,27 @@ Rules rules_read(World *world, const Input *section) {
     for (int i = 0; i < rules.set_count; i++) {
         particle_set_make_grains(rules.sets[i].set, rules.surfaces, rules.wall_count);
     }
-    warn_of_unit_masses(&rules, world, input_get(section, "particles"));
     warn_of_spheres_left_out(world, input_get(section, "particles"));
     return rules;
+}
+
+// A mass of 1 is as good as any, unless units or other grains' masses give it a meaning.
+void rules_warn_of_masses(const Rules *rules, const World *world) {
+    bool meaningful = world->units.given;
+    for (int i = 0; i < rules->set_count; i++) {
+        const ParticleSet *set = rules->sets[i].set;
+        meaningful |= particle_set_unweighed(set) < particle_set_given(set);
+    }
+    for (int i = 0; meaningful && i < rules->set_count; i++) {
+        const ParticleSet *set = rules->sets[i].set;
+        if (particle_set_unweighed(set) > 0) {
+            inform(
+                "starsilt: warning: %s: the mass is 1, in code units, for %ld of %ld grains; set "
+                "particles.%s.density or .mass, and start afresh",
+                input_where(input_item(input_get(rules->section, "particles"), i)),
+                particle_set_unweighed(set), particle_set_given(set), particle_set_name(set));
+        }
+    }
 }
 
 void rules_release(Rules *rules) {

@@ -43,5 +43,8 @@ typedef struct {
 Rules rules_read(World *world, const Input *section);
 void rules_release(Rules *rules);
 
+// Of grains whose masses the input leaves out. A restart has its checkpoint's instead.
+void rules_warn_of_masses(const Rules *rules, const World *world);
+
 // Refuses tiles or periods that are too short for grains of this radius.
 void rules_check_room(const World *world, double radius);

@@ -17,8 +17,10 @@ ParticleSet *particles_find(const Particles *particles, const char *name); // or
 const char *particle_set_name(const ParticleSet *set);
 int64_t particle_set_count(const ParticleSet *set); // on this rank
 
-// False if the input leaves every mass at the default of 1.
-bool particle_set_has_masses(const ParticleSet *set);
+// How many particles the input gives, over all ranks, and how many of those it leaves at the
+// default mass of 1.
+int64_t particle_set_given(const ParticleSet *set);
+int64_t particle_set_unweighed(const ParticleSet *set);
 
 // The counts that the run will start with, for memory_needed: over all ranks, and in the world's
 // brick. Until the last function sets them, the first is the input's and the second unknown.

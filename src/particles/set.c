@@ -21,8 +21,15 @@ int64_t particle_set_count(const ParticleSet *set) {
     return set->store->total;
 }
 
-bool particle_set_has_masses(const ParticleSet *set) {
-    return set->source.gives[ROW_MASS] || set->source.recipe.kind == SOURCE_PLUMMER;
+int64_t particle_set_given(const ParticleSet *set) {
+    return set->source.count;
+}
+
+int64_t particle_set_unweighed(const ParticleSet *set) {
+    const Recipe *recipe = &set->source.recipe;
+    const bool all_weighed = recipe->has_field[ROW_MASS] || recipe->has_field[FIELD_DENSITY] ||
+                             recipe->kind == SOURCE_PLUMMER;
+    return all_weighed ? 0 : set->source.count - set->source.weighed_rows;
 }
 
 int64_t particle_set_expected(const ParticleSet *set) {

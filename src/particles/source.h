@@ -12,8 +12,9 @@ typedef struct {
     const Input *node; // its `list`, `file`, `lattice`, `random` or `plummer`; or NULL
     Recipe recipe;
     double gravity;         // G
-    int64_t count;          // on all ranks, as is the next
+    int64_t count;          // on all ranks, as are the next two
     int64_t unnumbered;     // particles for which the input gives no id
+    int64_t weighed_rows;   // those of a list or a file that give their own mass
     int64_t first_id;       // that the first of those gets; the caller sets it
     bool endless;           // a lattice that goes on as the window slides
     bool gives[ROW_VALUES]; // whether the source or a field sets a value

@@ -108,6 +108,7 @@ void source_survey_rows(Source *source, GivenIds *given) {
     source->count = ranks_sum_one(survey.count);
     source->unnumbered = ranks_sum_one(survey.unnumbered);
     ranks_sum(survey.giving, ROW_VALUES);
+    source->weighed_rows = survey.giving[ROW_MASS];
     for (int i = 0; i < ROW_VALUES; i++) {
         source->gives[i] |= survey.giving[i] > 0;
     }

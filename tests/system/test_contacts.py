@@ -254,6 +254,7 @@ TWO_SETS = """
 """
 METRES = "units={length: m, mass: kg, time: s}"
 WEIGHED = "particles.large.density=2500"
+HALF_WEIGHED = "[{position: [0.1, 0.1, 0.1], mass: 2}, {position: [0.3, 0.1, 0.1]}]"
 
 
 @pytest.mark.parametrize(
@@ -264,13 +265,24 @@ WEIGHED = "particles.large.density=2500"
         ([WEIGHED], ["particles.small.density"]),
         ([METRES, WEIGHED, "particles.small.mass=1"], []),
         ([METRES, WEIGHED, "particles.small.random.count=0"], []),
+        ([WEIGHED, "particles.large.random.count=0"], []),
+        ([WEIGHED, f"particles.small={{list: {HALF_WEIGHED}, radius: 0.01}}"], ["1 of 2 grains"]),
+        (["contacts.particles=large", "particles.small.random.count=0"], []),
         (["contacts.particles=large"], ['leaves out "small"']),
         (["contacts.particles=large", "particles.small.radius=null"], []),
     ],
 )
 def test_a_forgotten_mass_or_set_is_warned_of(starsilt, arguments, sayings):
-    lines = starsilt(TWO_SETS, *arguments, "--check").stderr.splitlines()
+    lines = starsilt(TWO_SETS, *arguments).stderr.splitlines()
     warnings = [line for line in lines if "warning" in line]
     assert len(warnings) == len(sayings), lines
     for saying, warning in zip(sayings, warnings, strict=True):
         assert saying in warning
+
+
+def test_a_restart_has_the_masses_of_its_checkpoint_and_no_warning(starsilt):
+    case = TWO_SETS, METRES, "time.dt=1e-3", "--restart", "latest"
+    first = starsilt(*case, WEIGHED, "particles.small.mass=3", "time.steps=1")
+    second = starsilt(*case, "time.steps=2", folder=first.folder)
+    assert second.history["small_mass"][-1] == 15
+    assert "warning" not in second.stderr
