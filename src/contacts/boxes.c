@@ -31,9 +31,8 @@ static BoxRow box_row(const BoxAxis *axis, double side) {
     return (BoxRow){(int)side, (int)divide_up(axis->bins, (int)side) + 1};
 }
 
-static BoxAxis plan_axis(const Grid *grid, int along, double size, double reach) {
+static BoxAxis plan_axis(const Grid *grid, int along, int tile, double size, double reach) {
     const int cells = grid->cells[along];
-    const int tile = grid->tile[along];
     const bool used = grid_uses_axis(grid, along);
     const double tile_length = tile * grid->spacing[along];
     BoxAxis axis = {.cells_per_tile = tile, .lower = grid->lower[along], .used = used};
@@ -50,13 +49,13 @@ static BoxAxis plan_axis(const Grid *grid, int along, double size, double reach)
     return axis;
 }
 
-Boxes boxes_plan(const Grid *grid, double diameter, double reach) {
+Boxes boxes_plan(const Grid *grid, const int tile[3], double diameter, double reach) {
     Boxes boxes = {.tilings = SHIFTS, .keys_per_box = 1, .most_boxes = 1};
     const double size = greater(diameter, reach / MOST_BINS_IN_REACH);
     double keys = 1;
     for (int along = 0; along < 3; along++) {
         BoxAxis *axis = &boxes.axis[along];
-        *axis = plan_axis(grid, along, size, reach);
+        *axis = plan_axis(grid, along, tile[along], size, reach);
         const BoxRow row = axis->row[0];
         if (row.count > 1 && axis->row[1].side > row.side) {
             boxes.tilings = MOST_TILINGS;
@@ -81,12 +80,14 @@ Boxes boxes_plan(const Grid *grid, double diameter, double reach) {
     return boxes;
 }
 
-bool boxes_follow_bricks(const Boxes *boxes, const int ranks[3]) {
+bool boxes_follow_bricks(const Boxes *boxes, const Decomposition *bricks) {
     for (int along = 0; along < 3; along++) {
         const BoxAxis *axis = &boxes->axis[along];
-        if (ranks[along] > 1 &&
-            (axis->row[0].count == 1 || axis->bins_per_tile % axis->row[0].side)) {
-            return false;
+        for (int place = 1; place < bricks->ranks[along]; place++) {
+            if (axis->row[0].count == 1 || axis->bins_per_tile % axis->row[0].side ||
+                bricks->cuts[along][place] % axis->cells_per_tile) {
+                return false;
+            }
         }
     }
     return true;

@@ -7,7 +7,7 @@
 // All of it depends on the grid and the grains, and none of it on the ranks.
 #pragma once
 
-#include "core/grid.h"
+#include "core/decomposition.h"
 
 enum { SHIFTS = 4, MOST_TILINGS = 2 * SHIFTS };
 
@@ -18,9 +18,9 @@ typedef struct {
 } BoxRow;
 
 typedef struct {
-    int cells_per_tile;
-    int bins_per_tile; // whole, so that a bin has one owner
-    int bins;          // the last may be partial
+    int cells_per_tile; // of the problem's tile, which a cut between bricks may cross
+    int bins_per_tile;
+    int bins; // the last may be partial
     double lower;
     double width;  // of a bin
     double period; // 0 unless the axis is used and periodic
@@ -47,10 +47,10 @@ typedef struct {
 } Span;
 
 // `diameter` is the grains' mean, and `reach` the greatest distance between the centres of a pair.
-Boxes boxes_plan(const Grid *grid, double diameter, double reach);
+Boxes boxes_plan(const Grid *grid, const int tile[3], double diameter, double reach);
 
 // Whether no box of the first tiling crosses a face between bricks.
-bool boxes_follow_bricks(const Boxes *boxes, const int ranks[3]);
+bool boxes_follow_bricks(const Boxes *boxes, const Decomposition *bricks);
 
 KERNEL_FUNCTION int bin_of_cell(const BoxAxis *axis, int cell, double offset) {
     const int tile = cell / axis->cells_per_tile;
@@ -59,6 +59,18 @@ KERNEL_FUNCTION int bin_of_cell(const BoxAxis *axis, int cell, double offset) {
     const int64_t bin =
         lesser_integer((int64_t)(within * axis->bins_per_tile), axis->bins_per_tile - 1);
     return (int)lesser_integer((int64_t)tile * axis->bins_per_tile + bin, axis->bins - 1);
+}
+
+// The cells that a bin's grains may lie in. Inside a tile that includes those which only touch it,
+// since bin_of_cell() rounds. In a partial tile the last may be beyond the grid.
+KERNEL_FUNCTION Span cells_of_bin(const BoxAxis *axis, int bin) {
+    const int corner = bin / axis->bins_per_tile * axis->cells_per_tile;
+    const int64_t lower = (int64_t)(bin % axis->bins_per_tile) * axis->cells_per_tile;
+    const int64_t first = greater_integer(lower - 1, 0) / axis->bins_per_tile;
+    const int64_t last = (lower + axis->cells_per_tile) / axis->bins_per_tile;
+    const Span cells = {corner + (int)first,
+                        corner + (int)lesser_integer(last, axis->cells_per_tile - 1)};
+    return cells;
 }
 
 KERNEL_FUNCTION int bin_wrap(const BoxAxis *axis, int bin) {

@@ -61,7 +61,7 @@ static Work plan_work(const Contacts *contacts, double dt) {
     work.tolerance[0] = contacts->rules.tolerance[0] * speed;
     work.tolerance[1] = contacts->rules.tolerance[1];
     const double reach = 2 * ((1 + CONTACT_MARGIN) * contacts->largest + work.most_travel);
-    work.boxes = boxes_plan(&world->grid, 2 * contacts->mean, reach);
+    work.boxes = boxes_plan(&world->grid, world->problem_tile, 2 * contacts->mean, reach);
     return work;
 }
 

@@ -20,16 +20,23 @@ KERNEL_FUNCTION Span boxes_around(const Boxes *boxes, int along, int bin) {
     return all;
 }
 
-// The place along an axis of the brick that holds a bin. It counts on beyond a periodic face.
-KERNEL_FUNCTION int brick_along(const AddressArgs *args, int along, int bin) {
-    const BoxAxis *axis = &args->work.boxes.axis[along];
-    const int periods = periods_beyond(bin, axis->bins);
-    const int cell = (bin - periods * axis->bins) / axis->bins_per_tile * axis->cells_per_tile;
+KERNEL_FUNCTION int brick_of_cell(const AddressArgs *args, int along, int cell) {
     int brick = 0;
-    while (args->cuts[along][brick + 1] <= cell) {
+    while (brick + 1 < args->ranks[along] && args->cuts[along][brick + 1] <= cell) {
         brick++;
     }
-    return brick + periods * args->ranks[along];
+    return brick;
+}
+
+// The places along an axis of the bricks that share a bin. They count on beyond a periodic face.
+KERNEL_FUNCTION Span bricks_of_bin(const AddressArgs *args, int along, int bin) {
+    const BoxAxis *axis = &args->work.boxes.axis[along];
+    const int periods = periods_beyond(bin, axis->bins);
+    const Span cells = cells_of_bin(axis, bin - periods * axis->bins);
+    const int before = periods * args->ranks[along];
+    const Span bricks = {before + brick_of_cell(args, along, cells.first),
+                         before + brick_of_cell(args, along, cells.last)};
+    return bricks;
 }
 
 // A load knows its grain's cell to within a rounding, so it allows for the cells on either side.
@@ -57,9 +64,9 @@ KERNEL_FUNCTION Box bricks_needing(const AddressArgs *args, int64_t item) {
         const Span own = {bin, bin};
         const Span bins = args->of_loads ? bins_of_load(work, along, cell[along]) : own;
         const int first =
-            brick_along(args, along, boxes_around(&work->boxes, along, bins.first).first);
+            bricks_of_bin(args, along, boxes_around(&work->boxes, along, bins.first).first).first;
         const int last =
-            brick_along(args, along, boxes_around(&work->boxes, along, bins.last).last);
+            bricks_of_bin(args, along, boxes_around(&work->boxes, along, bins.last).last).last;
         bricks.lower[along] = first;
         bricks.upper[along] = (int)lesser_integer(last + 1, first + args->ranks[along]);
     }

@@ -150,9 +150,7 @@ ITEM_KERNEL(grains_make_keys, SeatArgs, make_key)
 KERNEL_FUNCTION bool meets_brick(const Work *work, int along, Span bins) {
     const BoxAxis *axis = &work->boxes.axis[along];
     const int first = bin_of_cell(axis, work->grid.brick.lower[along], -0.5);
-    const int beyond = work->grid.brick.upper[along];
-    const int last =
-        (beyond < work->grid.cells[along] ? bin_of_cell(axis, beyond, -0.5) : axis->bins) - 1;
+    const int last = bin_of_cell(axis, work->grid.brick.upper[along] - 1, 0.5);
     return (bins.first <= last && bins.last >= first) || bins.first + axis->bins <= last ||
            bins.last - axis->bins >= first;
 }

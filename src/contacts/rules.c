@@ -337,11 +337,11 @@ void rules_check_room(const World *world, double radius) {
                        radius, "xyz"[axis], 2 * reach);
         }
         const double needed = lesser(ceil(SHIFTS * reach / grid->spacing[axis]), grid->cells[axis]);
-        if ((cells || input_given(tile)) && grid->tile[axis] < needed) {
+        if ((cells || input_given(tile)) && world->problem_tile[axis] < needed) {
             input_fail(cells && !input_given(tile) ? cells : tile,
                        "grains of radius %g are too large for a tile of %d cells along %c; set "
                        "domain.tile to %.0f or more, or use fewer cells",
-                       radius, grid->tile[axis], "xyz"[axis], needed);
+                       radius, world->problem_tile[axis], "xyz"[axis], needed);
         }
     }
 }

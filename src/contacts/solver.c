@@ -257,7 +257,7 @@ static void agree_tilings(Solver *solver) {
         solver->tiling_is_used[tiling] = report.batches[tiling] > 0;
     }
     ranks_maximum(solver->tiling_is_used, MOST_TILINGS);
-    solver->follows_bricks = boxes_follow_bricks(&work->boxes, solver->world->decomposition.ranks);
+    solver->follows_bricks = boxes_follow_bricks(&work->boxes, &solver->world->decomposition);
 }
 
 // Before a tiling whose boxes cross from brick to brick.

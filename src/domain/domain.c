@@ -27,7 +27,8 @@ static const Key domain_keys[] = {
      .help = "for all faces, or for each axis, as a name or a [lower, upper] pair"},
     {"tile", KEY_INTEGER, SHAPE_PER_AXIS, .fallback = "8", .range = RANGE_POSITIVE,
      .most = MOST_CELLS,
-     .help = "cells along a tile, the unit that ranks own and particles sort by"},
+     .help = "cells along a tile, the unit that ranks own and particles sort by; if left out, it "
+             "may shrink to even a load of particles alone"},
     {"ranks", KEY_INTEGER, SHAPE_TRIPLE, .range = RANGE_POSITIVE, .most = MOST_CELLS,
      .help = "bricks along each axis; chosen when left out"},
     {"balance", KEY_BOOLEAN,
@@ -109,6 +110,7 @@ void domain_read(World *world, const Input *section, int self, int count) {
     Grid *grid = &world->grid;
     for (int axis = 0; axis < 3; axis++) {
         read_axis(grid, section, axis);
+        world->problem_tile[axis] = grid->tile[axis];
     }
     const double cells = (double)grid->cells[0] * grid->cells[1] * grid->cells[2];
     if (cells > most_cells_in_all) {

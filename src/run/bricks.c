@@ -11,6 +11,9 @@
 // An imbalance above this, or that has grown by this factor, is worth a line.
 static const double notable = 1.3;
 
+// Smaller tiles must leave the busiest rank less than this share of its load.
+static const double worth_shrinking = 0.95;
+
 static int set_count(const World *world) {
     return particles_set_count(world_find(world, &particles_module));
 }
@@ -33,14 +36,18 @@ static Sample sample_set(const World *world, const ParticleSet *set, const char 
     return sample;
 }
 
-// Takes over the decomposition.
-static Bricks count_held(Decomposition decomposition, const Sample *samples, int sets) {
-    const int ranks = decomposition_count(&decomposition);
-    const Bricks bricks = {decomposition, host_allocate((int64_t)sets * ranks, sizeof(int64_t))};
+static Bricks even_bricks(const World *world) {
+    const int *tile = world->grid.tile;
+    return (Bricks){decomposition_copy(&world->decomposition), {tile[0], tile[1], tile[2]}};
+}
+
+static void count_held(Bricks *bricks, const Sample *samples, int sets) {
+    const int ranks = decomposition_count(&bricks->decomposition);
+    bricks->held = host_allocate((int64_t)sets * ranks, sizeof *bricks->held);
     for (int set = 0; set < sets; set++) {
-        int64_t *held = bricks.held + (int64_t)set * ranks;
+        int64_t *held = bricks->held + (int64_t)set * ranks;
         for (int64_t i = 0; i < samples[set].count; i++) {
-            held[decomposition_owner(&decomposition, samples[set].cells[i])]++;
+            held[decomposition_owner(&bricks->decomposition, samples[set].cells[i])]++;
         }
         // Rounding the running sum loses no particle where each rank has a few of every brick's.
         for (int64_t rank = 0, seen = 0, counted = 0; rank < ranks; counted += held[rank++]) {
@@ -48,21 +55,56 @@ static Bricks count_held(Decomposition decomposition, const Sample *samples, int
             held[rank] = llround((double)seen * samples[set].stands_for) - counted;
         }
     }
-    ranks_sum(bricks.held, (int64_t)sets * ranks);
-    return bricks;
+    ranks_sum(bricks->held, (int64_t)sets * ranks);
 }
 
-static Decomposition cut_by_load(const World *world, const Sample *samples) {
+// Cuts between the tiles of `grid`. The cost is the busiest rank's, with its tiles' upkeep.
+static Bricks cut_between_tiles(const World *world, Grid grid, const Sample *samples,
+                                double *cost) {
     const int sets = set_count(world);
     double *costs = host_allocate(sets, sizeof *costs);
     for (int set = 0; set < sets; set++) {
         costs[set] = cost_of_particle(set_at(world, set));
     }
-    Load load = load_create(&world->grid, cost_of_cell(world), samples, costs, sets);
-    const Decomposition cut = plan_bricks(&load, &world->decomposition, rules_for_bricks(world));
+    Load load = load_create(&grid, cost_of_cell(world), samples, costs, sets);
+    const Bricks bricks = {plan_bricks(&load, &world->decomposition, rules_for_bricks(world)),
+                           {grid.tile[0], grid.tile[1], grid.tile[2]}};
+    grid.brick = decomposition_largest_brick(&bricks.decomposition);
+    *cost = load_busiest(&load, &bricks.decomposition) +
+            cost_of_tile(world) * (double)box_volume(grid_tiles(&grid));
     load_release(&load);
     free(costs);
-    return cut;
+    return bricks;
+}
+
+// Cuts between the old tiles lie between the new. Returns whether any axis could be halved.
+static bool halve_tiles(Grid *grid) {
+    bool halved = false;
+    for (int axis = 0; axis < 3; axis++) {
+        if (grid->tile[axis] > 2 && grid->tile[axis] % 2 == 0) {
+            grid->tile[axis] /= 2;
+            halved = true;
+        }
+    }
+    return halved;
+}
+
+static Bricks cut_by_load(const World *world, const Sample *samples) {
+    Grid grid = world->grid;
+    double least;
+    Bricks best = cut_between_tiles(world, grid, samples, &least);
+    while (tiles_may_shrink(world) && halve_tiles(&grid)) {
+        double cost;
+        Bricks finer = cut_between_tiles(world, grid, samples, &cost);
+        if (cost < worth_shrinking * least) {
+            bricks_release(&best);
+            best = finer;
+            least = cost;
+        } else {
+            bricks_release(&finer);
+        }
+    }
+    return best;
 }
 
 void bricks_survey(const World *world, const char *restart_path, Bricks *even, Bricks *balanced) {
@@ -72,10 +114,10 @@ void bricks_survey(const World *world, const char *restart_path, Bricks *even, B
         samples[set] = sample_set(world, set_at(world, set), restart_path);
     }
     const bool cuts = decomposition_count(&world->decomposition) > 1 && bricks_may_be_uneven(world);
-    *even = count_held(decomposition_copy(&world->decomposition), samples, sets);
-    *balanced =
-        count_held(cuts ? cut_by_load(world, samples) : decomposition_copy(&world->decomposition),
-                   samples, sets);
+    *even = even_bricks(world);
+    *balanced = cuts ? cut_by_load(world, samples) : even_bricks(world);
+    count_held(even, samples, sets);
+    count_held(balanced, samples, sets);
     for (int set = 0; set < sets; set++) {
         free(samples[set].cells);
     }
@@ -90,6 +132,7 @@ void bricks_release(Bricks *bricks) {
 void bricks_adopt(World *world, const Bricks *bricks, int rank) {
     decomposition_release(&world->decomposition);
     world->decomposition = decomposition_copy(&bricks->decomposition);
+    memcpy(world->grid.tile, bricks->tile, sizeof bricks->tile);
     world->grid.brick = decomposition_brick(&world->decomposition, rank);
     const int ranks = decomposition_count(&world->decomposition);
     for (int set = 0; set < set_count(world); set++) {
@@ -102,12 +145,18 @@ void bricks_adopt(World *world, const Bricks *bricks, int rank) {
     }
 }
 
-void bricks_print(const Decomposition *decomposition, FILE *stream) {
+void bricks_print(const World *world, FILE *stream) {
+    const Decomposition *decomposition = &world->decomposition;
+    const int *tile = world->grid.tile;
     const int *ranks = decomposition->ranks;
     const Box brick = decomposition_largest_brick(decomposition);
     fprintf(stream, "# ranks: %d, as %d x %d x %d bricks of at most %d x %d x %d cells\n",
             decomposition_count(decomposition), ranks[0], ranks[1], ranks[2], box_extent(brick, 0),
             box_extent(brick, 1), box_extent(brick, 2));
+    if (memcmp(tile, world->problem_tile, sizeof world->problem_tile) != 0) {
+        fprintf(stream, "# tiles: shrunk to %d x %d x %d cells, to even the load\n", tile[0],
+                tile[1], tile[2]);
+    }
     for (int axis = 0; axis < 3; axis++) {
         if (ranks[axis] > 1) {
             fprintf(stream, "# cuts across %c, before cells", "xyz"[axis]);
@@ -153,9 +202,10 @@ double bricks_report_start(const World *world) {
                                (double)box_volume(grid_box(&world->grid))));
     const double imbalance = measure_imbalance(world, "load_at_start", "particles_at_start");
     if (imbalance > notable && bricks_may_be_uneven(world)) {
-        inform("The busiest rank has %.2f times the mean load. Cuts lie between tiles, so a "
-               "smaller domain.tile may even it.",
-               imbalance);
+        inform("The busiest rank has %.2f times the mean load.%s", imbalance,
+               tiles_may_shrink(world)
+                   ? ""
+                   : " Cuts lie between tiles, so a smaller domain.tile may even it.");
     }
     return imbalance;
 }

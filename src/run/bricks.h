@@ -7,6 +7,7 @@
 
 typedef struct {
     Decomposition decomposition;
+    int tile[3];
     int64_t *held; // [set][rank]: about how many particles each rank will start with
 } Bricks;
 
@@ -18,8 +19,8 @@ void bricks_release(Bricks *bricks);
 // Makes the world that of one rank of these bricks. The modules must not have started.
 void bricks_adopt(World *world, const Bricks *bricks, int rank);
 
-// Their number, their size and their cuts, as YAML comments.
-void bricks_print(const Decomposition *decomposition, FILE *stream);
+// The number, the size and the cuts of the world's, as YAML comments.
+void bricks_print(const World *world, FILE *stream);
 
 // These put the imbalance in the summary, and tell the user of a large one. The first returns it
 // for the second. Collective.

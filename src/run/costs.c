@@ -15,6 +15,7 @@ static const double grain = 130;
 // Its memory, which weighs more than its time. The work of a tree or a direct sum adds nothing,
 // since the ranks share that out whatever their bricks.
 static const double free_particle = 2.5;
+static const double tile_in_set = 0.3; // by its memory too: 24 bytes to a particle's 200
 
 // The mesh's levels are held whole by every rank from the one at which a brick gets too thin. With
 // bricks of at least this share of an axis, that level is small.
@@ -40,6 +41,10 @@ double cost_of_particle(const ParticleSet *set) {
     return particle_set_is_grains(set) ? grain : free_particle;
 }
 
+double cost_of_tile(const World *world) {
+    return tile_in_set * world->catalog.set_count;
+}
+
 // The inexact edges of feedback make the answer depend on the cuts.
 bool bricks_may_be_uneven(const World *world) {
     const Input *balance = input_at(world->input, "domain.balance");
@@ -62,4 +67,9 @@ PlanRules rules_for_bricks(const World *world) {
                                (window_key(world, "axis") && axis == world->grid.window.axis);
     }
     return rules;
+}
+
+// Whatever lives on the grid is summed tile by tile, so there the tile decides the bits.
+bool tiles_may_shrink(const World *world) {
+    return cost_of_cell(world) == 0 && !input_given(input_at(world->input, "domain.tile"));
 }

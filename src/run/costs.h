@@ -7,7 +7,11 @@
 
 double cost_of_cell(const World *world);
 double cost_of_particle(const ParticleSet *set);
+double cost_of_tile(const World *world);
 
 // Whether the bricks may be cut by the load at all, and within what.
 bool bricks_may_be_uneven(const World *world);
 PlanRules rules_for_bricks(const World *world);
+
+// Whether they may be cut between smaller tiles than the problem's.
+bool tiles_may_shrink(const World *world);

@@ -143,7 +143,7 @@ void simulation_describe(Simulation *simulation, FILE *stream) {
         }
         char *resolved = input_resolved(simulation->input, (const char *const[]){NULL});
         fprintf(stream, "%s\n", resolved);
-        bricks_print(&balanced.decomposition, stream);
+        bricks_print(world, stream);
         fprintf(stream, "# memory: %.3g GB on the fullest rank\n", (double)fullest / 1e9);
         free(resolved);
     }

@@ -53,6 +53,81 @@ def test_other_quarters_are_shared_as_well(starsilt, quarter):
     assert imbalance(positions, plan(starsilt, GRAINS, *quarter, ranks=8)[0]) <= 1.3
 
 
+def cube(centre):
+    """A quarter of the box by volume, as is the ball."""
+    return " && ".join(
+        f"abs({axis} - {at}) < 0.315" for axis, at in zip("xyz", centre, strict=True)
+    )
+
+
+# Their centres lie half-way between two cuts, for tiles of 8, 4 or 2 cells.
+@pytest.mark.parametrize(
+    "where",
+    [
+        cube([0.315] * 3),
+        cube([28 / 64] * 3),
+        cube([30 / 64] * 3),
+        cube([31 / 64] * 3),
+        "(x - 28/64)^2 + (y - 30/64)^2 + (z - 31/64)^2 < 0.391^2",
+    ],
+    ids=["corner", "cube_8", "cube_4", "cube_2", "ball"],
+)
+def test_tiles_shrink_to_share_a_compact_quarter(starsilt, where):
+    case = [GRAINS, f'particles.grains.random={{count: 8000, where: "{where}"}}']
+    positions = starsilt(*case).snapshot()["particles/grains/position"]
+    assert imbalance(positions, plan(starsilt, *case, ranks=8)[0]) <= 1.3
+
+
+def test_tiles_stay_if_given_or_if_anything_lives_on_the_grid(starsilt):
+    case = [GRAINS, f'particles.grains.random={{count: 8000, where: "{cube([28 / 64] * 3)}"}}']
+    assert "# tiles: shrunk to" in starsilt(*case, "--check", "--ranks", "8").stdout
+    for more in ["domain.tile=8", "gas={density: 1, pressure: 1}", "species.A.density=1"]:
+        cuts, _ = plan(starsilt, *case, "domain.cells=[64,64,64]", more, ranks=8)
+        assert all(cut % 8 == 0 for along in cuts for cut in along), more
+
+
+# A lump that falls in on itself, around a place where only shrunk tiles can be cut. Contacts' bins are a
+# grain wide, so the radius decides where in a bin a cut falls: 1/170 gives 11 bins to 8 cells.
+LUMP = """
+    constants: {radius: 1/128, at: 4/64}
+    define: {out: "max(abs(x - at), max(abs(y - at), abs(z - at)))"}
+    domain: {boundary: [periodic, reflecting, periodic]}
+    time: {max_dt: radius/4}
+    particles:
+      grains:
+        lattice: {spacing: 2.01*radius, where: out < 8*radius}
+        radius: radius
+        mass: 1
+        velocity: [(at - x)/radius + normal() - 5, (at - y)/radius, (at - z)/radius + normal()]
+    contacts: {particles: grains, friction: 0.3, restitution: 0}
+"""
+LUMPS = {
+    "through_last_bin_of_box": ["constants={radius: 1/170, at: 52/64}"],
+    "through_first_bin_of_box": ["constants={radius: 1/170, at: 12/64}"],
+    "along_faces": [],
+    "one_bin_a_tile": ["constants={radius: 1/22, at: 35/64}"],
+    "boulder": [
+        "particles.grains.lattice.where=out < 8*radius && out > 3.5*radius",
+        "particles.rock={list: [{position: [at, at, at]}], radius: 2.5*radius, mass: 9}",
+        "contacts.particles=[grains, rock]",
+    ],
+    "partial_tiles": ["domain.cells=[60,44,52]", "constants={radius: 1/150, at: 0.85}"],
+    "with_gravity": ["gravity={mutual: tree, softening: 0.01, images: 0, constant: 1e-3}"],
+}
+
+
+@pytest.mark.parametrize("name", LUMPS)
+def test_cuts_between_shrunk_tiles_keep_the_bits(starsilt, name):
+    case = [LUMP, *LUMPS[name]]
+    cuts, _ = plan(starsilt, *case, "time.steps=4", ranks=4)
+    assert any(cut % 8 for along in cuts for cut in along)
+    whole = starsilt(*case, "time.steps=8")
+    assert whole.history["contacts"][-1] > 100
+    first = starsilt(*case, "time.steps=4", "output.checkpoints={}", ranks=4, checking=True)
+    second = starsilt(*case, "time.steps=8", "--restart", "latest", ranks=3, folder=first.folder)
+    assert_same_bits(whole, second, restarted=True)
+
+
 def test_a_file_and_a_large_lattice_are_cut_by_a_sample(starsilt, tmp_path):
     positions = np.random.default_rng(1).random((80_000, 3)) * [1, 1, 0.25] + [0, 0, 0.5]
     positions = positions[positions[:, 2].argsort()]
