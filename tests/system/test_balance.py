@@ -86,8 +86,8 @@ def test_tiles_stay_if_given_or_if_anything_lives_on_the_grid(starsilt):
         assert all(cut % 8 == 0 for along in cuts for cut in along), more
 
 
-# A lump that falls in on itself, around a place where only shrunk tiles can be cut. Contacts' bins are a
-# grain wide, so the radius decides where in a bin a cut falls: 1/170 gives 11 bins to 8 cells.
+# A lump that falls in on itself, around a place where only shrunk tiles can be cut. A bin of
+# contacts is a grain wide, so the radius decides where a cut falls: 1/170 gives 11 bins to 8 cells.
 LUMP = """
     constants: {radius: 1/128, at: 4/64}
     define: {out: "max(abs(x - at), max(abs(y - at), abs(z - at)))"}
