@@ -75,7 +75,7 @@ static void add_specks(const Load *load, const Decomposition *bricks, int layere
     }
 }
 
-double load_busiest(const Load *load, const Decomposition *bricks) {
+double load_imbalance(const Load *load, const Decomposition *bricks) {
     const int count = decomposition_count(bricks);
     const int64_t stride[3] = {1, bricks->ranks[0], (int64_t)bricks->ranks[0] * bricks->ranks[1]};
     int64_t *units = host_allocate(count, sizeof *units);
@@ -87,7 +87,7 @@ double load_busiest(const Load *load, const Decomposition *bricks) {
         busiest = greater(busiest, load->unit * (double)units[rank] + load->cell_cost * cells);
     }
     free(units);
-    return busiest;
+    return busiest > 0 ? busiest * count / load_total(load) : 1;
 }
 
 Profile profile_create(const Load *load, const Decomposition *bricks, int axis) {

@@ -26,8 +26,8 @@ void load_release(Load *load);
 
 double load_total(const Load *load);
 
-// The cost of the busiest brick. Collective.
-double load_busiest(const Load *load, const Decomposition *bricks);
+// The cost of the busiest brick, over the mean; 1 if there is none. Collective.
+double load_imbalance(const Load *load, const Decomposition *bricks);
 
 // The load along one axis, in each of the *columns* that the cuts across the other two make.
 typedef struct {

@@ -16,7 +16,7 @@ static const double face_cells = 4;
 static const double swelling_penalty = 0.05;
 static const double unsteady_penalty = 0.5;
 
-// The even bricks stay unless another plan scores below this share of theirs.
+// The present bricks stay unless another plan scores below this share of theirs.
 static const double worth_changing = 0.9;
 
 typedef struct {
@@ -68,8 +68,7 @@ static void place_cuts(const Planner *planner, const Profile *profile, double mo
 
 static Plan scored(const Planner *planner, Decomposition bricks) {
     const Load *load = planner->load;
-    const double imbalance =
-        load_busiest(load, &bricks) * decomposition_count(&bricks) / load_total(load);
+    const double imbalance = load_imbalance(load, &bricks);
     double score =
         imbalance * imbalance * (1 + swelling_penalty * (swelling(planner, &bricks) - 1));
     for (int axis = 0; axis < 3; axis++) {
@@ -126,23 +125,23 @@ static void keep_best(Plan *list, int count, Plan plan) {
     decomposition_release(&plan.bricks);
 }
 
-static void shortlist(const Planner *planner, const Decomposition *even, Plan list[REFINED]) {
+static void shortlist(const Planner *planner, const Decomposition *present, Plan list[REFINED]) {
     for (int i = 0; i < REFINED; i++) {
         list[i] = (Plan){.score = INFINITY};
     }
     if (planner->rules.fixed_ranks) {
-        list[0] = plan_by_projections(planner, even->ranks);
+        list[0] = plan_by_projections(planner, present->ranks);
         return;
     }
     int ranks[3] = {0};
-    while (decomposition_next_split(&planner->load->grid, decomposition_count(even), ranks)) {
+    while (decomposition_next_split(&planner->load->grid, decomposition_count(present), ranks)) {
         keep_best(list, REFINED, plan_by_projections(planner, ranks));
     }
 }
 
-Decomposition plan_bricks(const Load *load, const Decomposition *even, PlanRules rules) {
+Decomposition plan_bricks(const Load *load, const Decomposition *present, PlanRules rules) {
     if (load->particle_cost == 0) {
-        return decomposition_copy(even);
+        return decomposition_copy(present);
     }
     Planner planner = {load, rules};
     Decomposition whole = decomposition_create(&load->grid, (int[]){1, 1, 1});
@@ -152,10 +151,10 @@ Decomposition plan_bricks(const Load *load, const Decomposition *even, PlanRules
     }
     decomposition_release(&whole);
 
-    Plan best = scored(&planner, decomposition_copy(even));
+    Plan best = scored(&planner, decomposition_copy(present));
     best.score *= worth_changing;
     Plan list[REFINED];
-    shortlist(&planner, even, list);
+    shortlist(&planner, present, list);
     for (int i = 0; i < REFINED && isfinite(list[i].score); i++) {
         const Plan better = refined(&planner, &list[i]);
         keep_best(&best, 1, list[i]);

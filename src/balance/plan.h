@@ -9,6 +9,6 @@ typedef struct {
     bool unsteady[3]; // the particles are likely to move along the axis, all one way
 } PlanRules;
 
-// Bricks for as many ranks as the `even` ones, or a copy of those if no others are clearly better.
-// Collective.
-Decomposition plan_bricks(const Load *load, const Decomposition *even, PlanRules rules);
+// Bricks for as many ranks as the `present` ones, or a copy of those if no others are clearly
+// better. Collective.
+Decomposition plan_bricks(const Load *load, const Decomposition *present, PlanRules rules);

@@ -321,7 +321,8 @@ void rules_release(Rules *rules) {
 }
 
 // A tile must hold the smallest box that the largest pair fits in, or ghosts would lie several
-// bricks deep. Where the user has left the grid to its default, that cost is accepted.
+// bricks deep. That cost is accepted where the user has left the grid to its default, and where
+// tiles shrink to even the load.
 void rules_check_room(const World *world, double radius) {
     const Grid *grid = &world->grid;
     const Input *domain = input_get(world->input, "domain");

@@ -28,7 +28,7 @@ static const Key domain_keys[] = {
     {"tile", KEY_INTEGER, SHAPE_PER_AXIS, .fallback = "8", .range = RANGE_POSITIVE,
      .most = MOST_CELLS,
      .help = "cells along a tile, the unit that ranks own and particles sort by; if left out, it "
-             "may shrink to even a load of particles alone"},
+             "may shrink to even a load of grains alone"},
     {"ranks", KEY_INTEGER, SHAPE_TRIPLE, .range = RANGE_POSITIVE, .most = MOST_CELLS,
      .help = "bricks along each axis; chosen when left out"},
     {"balance", KEY_BOOLEAN,

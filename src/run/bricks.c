@@ -11,8 +11,10 @@
 // An imbalance above this, or that has grown by this factor, is worth a line.
 static const double notable = 1.3;
 
-// Smaller tiles must leave the busiest rank less than this share of its load.
-static const double worth_shrinking = 0.95;
+// Smaller tiles slow the sort and can cost contacts an exchange a sweep, so they are tried only
+// above this imbalance, and along axes that have fewer tiles than this.
+static const double worth_shrinking = 1.2;
+enum { ENOUGH_TILES = 32 };
 
 static int set_count(const World *world) {
     return particles_set_count(world_find(world, &particles_module));
@@ -58,30 +60,31 @@ static void count_held(Bricks *bricks, const Sample *samples, int sets) {
     ranks_sum(bricks->held, (int64_t)sets * ranks);
 }
 
-// Cuts between the tiles of `grid`. The cost is the busiest rank's, with its tiles' upkeep.
-static Bricks cut_between_tiles(const World *world, Grid grid, const Sample *samples,
-                                double *cost) {
+// Replaces the bricks by any that are clearly better, cut between the tiles of `grid`. Returns the
+// imbalance.
+static double improve(const World *world, const Grid *grid, const Sample *samples,
+                      Decomposition *bricks) {
     const int sets = set_count(world);
     double *costs = host_allocate(sets, sizeof *costs);
     for (int set = 0; set < sets; set++) {
         costs[set] = cost_of_particle(set_at(world, set));
     }
-    Load load = load_create(&grid, cost_of_cell(world), samples, costs, sets);
-    const Bricks bricks = {plan_bricks(&load, &world->decomposition, rules_for_bricks(world)),
-                           {grid.tile[0], grid.tile[1], grid.tile[2]}};
-    grid.brick = decomposition_largest_brick(&bricks.decomposition);
-    *cost = load_busiest(&load, &bricks.decomposition) +
-            cost_of_tile(world) * (double)box_volume(grid_tiles(&grid));
+    Load load = load_create(grid, cost_of_cell(world), samples, costs, sets);
+    const Decomposition better = plan_bricks(&load, bricks, rules_for_bricks(world));
+    decomposition_release(bricks);
+    *bricks = better;
+    const double imbalance = load_imbalance(&load, bricks);
     load_release(&load);
     free(costs);
-    return bricks;
+    return imbalance;
 }
 
 // Cuts between the old tiles lie between the new. Returns whether any axis could be halved.
 static bool halve_tiles(Grid *grid) {
     bool halved = false;
     for (int axis = 0; axis < 3; axis++) {
-        if (grid->tile[axis] > 2 && grid->tile[axis] % 2 == 0) {
+        if (grid->tile[axis] > 2 && grid->tile[axis] % 2 == 0 &&
+            decomposition_most_ranks(grid, axis) < ENOUGH_TILES) {
             grid->tile[axis] /= 2;
             halved = true;
         }
@@ -89,22 +92,29 @@ static bool halve_tiles(Grid *grid) {
     return halved;
 }
 
-static Bricks cut_by_load(const World *world, const Sample *samples) {
-    Grid grid = world->grid;
-    double least;
-    Bricks best = cut_between_tiles(world, grid, samples, &least);
-    while (tiles_may_shrink(world) && halve_tiles(&grid)) {
-        double cost;
-        Bricks finer = cut_between_tiles(world, grid, samples, &cost);
-        if (cost < worth_shrinking * least) {
-            bricks_release(&best);
-            best = finer;
-            least = cost;
-        } else {
-            bricks_release(&finer);
+static bool lies_between_tiles(const Decomposition *bricks, int axis, int tile) {
+    const int *cuts = bricks->cuts[axis];
+    for (int place = 0; place < bricks->ranks[axis]; place++) {
+        if (cuts[place] % tile != 0 || cuts[place + 1] - cuts[place] < tile) {
+            return false;
         }
     }
-    return best;
+    return true;
+}
+
+static Bricks cut_by_load(const World *world, const Sample *samples) {
+    Bricks bricks = even_bricks(world);
+    Grid grid = world->grid;
+    double imbalance;
+    do {
+        imbalance = improve(world, &grid, samples, &bricks.decomposition);
+    } while (imbalance > worth_shrinking && tiles_may_shrink(world) && halve_tiles(&grid));
+    for (int axis = 0; axis < 3; axis++) {
+        while (!lies_between_tiles(&bricks.decomposition, axis, bricks.tile[axis])) {
+            bricks.tile[axis] /= 2;
+        }
+    }
+    return bricks;
 }
 
 void bricks_survey(const World *world, const char *restart_path, Bricks *even, Bricks *balanced) {

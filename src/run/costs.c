@@ -15,7 +15,6 @@ static const double grain = 130;
 // Its memory, which weighs more than its time. The work of a tree or a direct sum adds nothing,
 // since the ranks share that out whatever their bricks.
 static const double free_particle = 2.5;
-static const double tile_in_set = 0.3; // by its memory too: 24 bytes to a particle's 200
 
 // The mesh's levels are held whole by every rank from the one at which a brick gets too thin. With
 // bricks of at least this share of an axis, that level is small.
@@ -39,10 +38,6 @@ double cost_of_cell(const World *world) {
 
 double cost_of_particle(const ParticleSet *set) {
     return particle_set_is_grains(set) ? grain : free_particle;
-}
-
-double cost_of_tile(const World *world) {
-    return tile_in_set * world->catalog.set_count;
 }
 
 // The inexact edges of feedback make the answer depend on the cuts.
@@ -69,7 +64,14 @@ PlanRules rules_for_bricks(const World *world) {
     return rules;
 }
 
-// Whatever lives on the grid is summed tile by tile, so there the tile decides the bits.
+// Whatever lives on the grid is summed tile by tile, so there the tile decides the bits. And small
+// tiles often overflow, which is slight beside a grain's step, but doubles a free particle's.
 bool tiles_may_shrink(const World *world) {
+    const Particles *particles = world_find(world, &particles_module);
+    for (int index = 0; index < particles_set_count(particles); index++) {
+        if (!particle_set_is_grains(particles_set(particles, index))) {
+            return false;
+        }
+    }
     return cost_of_cell(world) == 0 && !input_given(input_at(world->input, "domain.tile"));
 }

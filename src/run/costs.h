@@ -7,7 +7,6 @@
 
 double cost_of_cell(const World *world);
 double cost_of_particle(const ParticleSet *set);
-double cost_of_tile(const World *world);
 
 // Whether the bricks may be cut by the load at all, and within what.
 bool bricks_may_be_uneven(const World *world);

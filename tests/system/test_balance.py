@@ -78,12 +78,20 @@ def test_tiles_shrink_to_share_a_compact_quarter(starsilt, where):
     assert imbalance(positions, plan(starsilt, *case, ranks=8)[0]) <= 1.3
 
 
-def test_tiles_stay_if_given_or_if_anything_lives_on_the_grid(starsilt):
+def test_tiles_stay_if_given_or_if_there_is_more_than_grains(starsilt):
     case = [GRAINS, f'particles.grains.random={{count: 8000, where: "{cube([28 / 64] * 3)}"}}']
     assert "# tiles: shrunk to" in starsilt(*case, "--check", "--ranks", "8").stdout
-    for more in ["domain.tile=8", "gas={density: 1, pressure: 1}", "species.A.density=1"]:
+    others = ["gas={density: 1, pressure: 1}", "species.A.density=1", "contacts=null"]
+    for more in ["domain.tile=8", "particles.tracers.random.count=100", *others]:
         cuts, _ = plan(starsilt, *case, "domain.cells=[64,64,64]", more, ranks=8)
         assert all(cut % 8 == 0 for along in cuts for cut in along), more
+
+
+def test_tiles_shrink_neither_for_a_small_gain_nor_to_cut_across_gravity(starsilt):
+    even = [GRAINS, "particles.grains.random.count=20000"]
+    assert "shrunk" not in starsilt(*even, "--check", "--ranks", "3").stdout
+    for ranks in (36, 40):
+        assert plan(starsilt, INPUTS / "silo.yaml", ranks=ranks)[0][2] == []
 
 
 # A lump that falls in on itself, around a place where only shrunk tiles can be cut. A bin of

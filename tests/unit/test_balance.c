@@ -65,7 +65,8 @@ TEST(no_other_cuts_across_an_axis_are_better) {
         Profile profile = profile_create(&load, &bricks, 0);
         cuts_place(&profile, (Widths){1, 7}, &bricks);
         const double found = busiest(&bricks, &sample, cell_cost);
-        ck_assert_double_eq_tol(load_busiest(&load, &bricks), found, 1e-9);
+        const double mean = load_total(&load) / decomposition_count(&bricks);
+        ck_assert_double_eq_tol(load_imbalance(&load, &bricks) * mean, found, 1e-9);
         int *cuts = bricks.cuts[0];
         for (cuts[1] = 4; cuts[1] < 24; cuts[1] += 4) {
             for (cuts[2] = cuts[1] + 4; cuts[2] <= 24; cuts[2] += 4) {
