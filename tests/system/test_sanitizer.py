@@ -2,6 +2,7 @@
 
 import pytest
 from harness import INPUTS
+from test_balance import LUMP
 from test_contacts import BOULDERS, HEAP
 from test_gas_drivers import ROUGH
 from test_gas_schemes import PATCHY, VARIANTS
@@ -51,6 +52,7 @@ CASES = {
     "parabolic_laden": [*PATCHY, *VARIANTS["both_laden"]],
     "heap": [HEAP, "time.steps=3"],
     "boulders": [BOULDERS, "time.steps=3"],
+    "shrunk_tiles": [LUMP, "constants={radius: 1/170, at: 12/64}", "time.steps=3"],
     "mesh": [*CUBE, "domain.boundary=[periodic, periodic, outflow]", "time.steps=1"],
     "trees": [BOTH, "time.steps=0", "dipoles.error_sample=50"],
     "images": [

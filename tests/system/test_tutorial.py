@@ -28,7 +28,8 @@ def make_environment(starsilt, folder):
     ]:
         (folder / name).write_text(f"#!/bin/sh\nexec {command}\n")
         (folder / name).chmod(0o755)
-    settings = {"PATH": f"{folder}:{os.environ['PATH']}", "PYTHONPATH": str(ROOT / "tools")}
+    packages = os.pathsep.join([str(ROOT / "tools"), *sys.path])
+    settings = {"PATH": f"{folder}:{os.environ['PATH']}", "PYTHONPATH": packages}
     settings |= {"OMP_NUM_THREADS": "1", "OMPI_MCA_orte_tmpdir_base": str(folder)}
     return os.environ | MPI_SETTINGS | (LEAN_MPI if starsilt.backend == "cpu" else {}) | settings
 
