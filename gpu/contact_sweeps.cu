@@ -23,13 +23,6 @@ enum { FIRST_SPARSE_TILING = 2 };
 // With fewer grains than this there are too few boxes to fill the GPU, so each gets more threads.
 enum { MANY_GRAINS = 200000, THREADS_FOR_MANY = 128, THREADS_FOR_FEW = 256 };
 
-// Prefetches the 32 bytes at an address into the L2 cache.
-__device__ __forceinline__ void prefetch([[maybe_unused]] const void *address) {
-#ifdef __CUDA_ARCH__
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(address)));
-#endif
-}
-
 template <bool WARM> struct VelocitySweep {
     using State = Motion;
     static constexpr int THREADS_AT_ONCE = 512;

@@ -20,6 +20,7 @@ enum Feature {
     WITH_VERTICAL_GRAVITY = 64,
     WITH_MESH_GRAVITY = 128,
     WITH_GRAVITY = 256,
+    WITH_OPEN_FACES = 512, // without the sources
     WITH_ALL = WITH_SOURCES | WITH_SPECIES | WITH_WALLS | WITH_MIXTURES | WITH_GRAVITY,
 };
 
@@ -28,6 +29,23 @@ using GravityOf = SweepGravity<FEATURES & WITH_GRAVITY            ? ANY_GRAVITY
                                : FEATURES & WITH_MESH_GRAVITY     ? MESH_GRAVITY
                                : FEATURES & WITH_VERTICAL_GRAVITY ? VERTICAL_GRAVITY
                                                                   : NO_GRAVITY>;
+
+// How a thread brings its own cell of the next plane. Asynchronous copies hold up the reads of
+// shared memory behind them, but a load takes ten registers until the next turn. Each copy of the
+// kernel has the way that was fastest on an H200.
+enum Arrives { BY_ASYNC_COPY, LOADED_BEFORE_BARRIER, LOADED_AFTER_BARRIER };
+
+constexpr Arrives own_cell_arrives(int features) {
+    if (features & (PARABOLIC | WITH_WALLS)) {
+        return BY_ASYNC_COPY;
+    }
+    if (!(features & WITH_SPECIES)) {
+        return LOADED_BEFORE_BARRIER;
+    }
+    return features & (WITH_SOURCES | WITH_OPEN_FACES) ? LOADED_AFTER_BARRIER : BY_ASYNC_COPY;
+}
+
+template <int FEATURES> constexpr Arrives OWN_CELL = own_cell_arrives(FEATURES);
 
 // With no sources, a cell has only the last tally.
 template <int FEATURES> constexpr int FIRST_TALLY = FEATURES &WITH_SOURCES ? 0 : TALLY_DUAL_ENERGY;
@@ -50,13 +68,10 @@ template <int ROWS, int FEATURES> struct Shared {
     double tallies[(CELL_TALLIES - FIRST_TALLY<FEATURES>)*THREADS];
     ScalarShared<SCALARS ? THREADS : 1> scalars;
     HeatShared<THREADS> heat;
-    // Sources in a full block, or PPM, leave a thread short of registers. A spill misses
-    // the cache, so as much as there is room for waits here.
+    // Sources in a full block, or PPM, leave a thread short of registers. Keeping more than this
+    // here is slower than a few spills, since shared memory is taken from the L1 cache.
     static constexpr bool CROWDED =
-        (ROWS == WIDE_ROWS && (FEATURES & WITH_SOURCES)) || FEATURES == PARABOLIC;
-    static constexpr bool PARKS_Z = CROWDED && !SCALARS;
+        (ROWS == WIDE_ROWS && (FEATURES & WITH_SOURCES) && !SCALARS) || FEATURES == PARABOLIC;
     double change_x[CROWDED ? GAS_VARIABLES * THREADS : 1];
-    double upper_z[PARKS_Z ? GAS_VARIABLES * THREADS : 1];
-    double flux_z[PARKS_Z ? GAS_VARIABLES * THREADS : 1];
     MassShared<GravityOf<FEATURES>::FIRST_AXIS == 0 ? THREADS : 1> mass;
 };

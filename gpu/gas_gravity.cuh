@@ -69,6 +69,9 @@ template <GravityKind KIND> struct SweepGravity {
             const Layout &layout = gravity.mesh.layout;
             const int plane = (inside ? k : edge_within(&grid, 2, k)) - layout.box.lower[2];
             const double *here = gravity.mesh.values + plane * layout.stride[2] + mesh_column;
+            if (!inside && k + 2 < layout.box.upper[2]) {
+                prefetch(here + 2 * layout.stride[2]);
+            }
             const int cell[3] = {i, j, k};
             UNROLL
             for (int axis = 0; axis < 3; axis++) {

@@ -42,9 +42,11 @@ template <int ROWS, int FEATURES> struct March {
     using Memory = Shared<ROWS, FEATURES>;
     using Gravity = GravityOf<FEATURES>;
     static constexpr bool SOURCES = FEATURES & WITH_SOURCES;
+    static constexpr bool OPEN = FEATURES & (WITH_SOURCES | WITH_OPEN_FACES);
     static constexpr bool SCALARS = FEATURES & WITH_SPECIES;
     static constexpr bool WALLED = FEATURES & WITH_WALLS;
     static constexpr bool PPM = FEATURES & PARABOLIC;
+    static constexpr bool COPIES_OWN = OWN_CELL<FEATURES> == BY_ASYNC_COPY;
     static constexpr int DEPTH = Memory::DEPTH;
     static constexpr int TOP = Memory::RING - 1;
     static constexpr int PITCH = Memory::PITCH;
@@ -136,13 +138,15 @@ template <int ROWS, int FEATURES> struct March {
     }
 
     // Waits for the highest plane. Returns the thread's cells in that and in the lowest.
-    __device__ __forceinline__ Neighbours receive_plane() {
+    __device__ __forceinline__ Neighbours receive_plane(const GasVector &loaded) {
         __pipeline_wait_prior(0);
         if (rim.slot >= 0) {
             convert<PLANE, SCALARS>(ring[TOP], rim.slot, &step.old.eos);
         }
         Neighbours ends;
-        ends.above[2] = convert<PLANE, SCALARS>(ring[TOP], own.slot, &step.old.eos);
+        ends.above[2] = place_primitive<PLANE, SCALARS>(
+            ring[TOP], own.slot, COPIES_OWN ? gas_load(ring[TOP], PLANE, own.slot) : loaded,
+            &step.old.eos);
         ends.below[2] = gas_load(ring[0], PLANE, own.slot);
         return ends;
     }
@@ -150,7 +154,9 @@ template <int ROWS, int FEATURES> struct March {
     // Into the lowest plane, which other threads last read before the barriers of the turn before.
     __device__ __forceinline__ void request_plane() {
         if (k < end) {
-            fetch<PLANE>(ring[0], step.old, own, k + DEPTH + 1);
+            if (COPIES_OWN) {
+                fetch<PLANE>(ring[0], step.old, own, k + DEPTH + 1);
+            }
             fetch<PLANE>(ring[0], step.old, rim, k + DEPTH + 1);
             __pipeline_commit();
         }
@@ -167,6 +173,10 @@ template <int ROWS, int FEATURES> struct March {
 
     __device__ __forceinline__ int64_t index_in(int plane) const {
         return plane_offset(step.old.layout, plane) + own.index;
+    }
+
+    __device__ __forceinline__ GasVector load_own(int plane) const {
+        return gas_load(step.old.values, step.old.layout.size, index_in(plane));
     }
 
     __device__ __forceinline__ void choose_dual_energy(const Neighbours &ends,
@@ -205,7 +215,7 @@ template <int ROWS, int FEATURES> struct March {
         }
         const GasVector lower_x = face(shape, 0, -1);
         GasVector flux = riemann(neighbour, lower_x, 0);
-        flux = SOURCES ? apply_open_face(&step, flux, 0, i, tallies_x()) : flux;
+        flux = OPEN ? apply_open_face(&step, flux, 0, i, tallies_x()) : flux;
         mass_x = flux.q[DENSITY];
         if (__any_sync(WHOLE_WARP, cold)) {
             heat_take_x(shared.heat, thread, heat_flux(mass_x, neighbour, lower_x, WALLED));
@@ -253,25 +263,16 @@ template <int ROWS, int FEATURES> struct March {
     __device__ __forceinline__ void solve_z(const Gravity &column, const Ppm &shape,
                                             const Support support[3]) {
         const GasVector lower_z = face(shape, 2, -1);
-        if (Memory::PARKS_Z) {
-            upper_z = gas_load(shared.upper_z, THREADS, thread);
-            gas_store(shared.upper_z, THREADS, thread, face(shape, 2, 1));
-        }
-        const GasVector upper_below = upper_z; // a copy, so that the choice needs no branch
-        const GasVector beneath = k < first ? lower_z : upper_below;
+        const GasVector beneath = upper_z;
         upper_z = face(shape, 2, 1);
         const int64_t index = index_in(k - 1);
         const GasVector old = gas_load(step.old.values, step.old.layout.size, index);
         GasVector flux = riemann(beneath, lower_z, 2);
-        flux = SOURCES ? apply_open_face(&step, flux, 2, k, own_column && k >= first) : flux;
+        flux = OPEN ? apply_open_face(&step, flux, 2, k, own_column && k >= first) : flux;
         HeatFlux heat = {};
         if (cold || cold_below) {
             heat = heat_take_z(shared.heat, thread, step.courant,
                                heat_flux(flux.q[DENSITY], beneath, lower_z, WALLED));
-        }
-        if (Memory::PARKS_Z) {
-            flux_z = gas_load(shared.flux_z, THREADS, thread);
-            gas_store(shared.flux_z, THREADS, thread, flux);
         }
         if (own_column && k > first) {
             update_below(column, index, old, flux, heat);
@@ -311,7 +312,7 @@ template <int ROWS, int FEATURES> struct March {
     __device__ __forceinline__ void solve_y(Turn &turn, bool any_cold) {
         const GasVector neighbour = gas_load(shared.y_face, THREADS, thread - WARP);
         turn.flux_y = riemann(neighbour, turn.lower_y, 1);
-        turn.flux_y = SOURCES ? apply_open_face(&step, turn.flux_y, 1, j, own_lane) : turn.flux_y;
+        turn.flux_y = OPEN ? apply_open_face(&step, turn.flux_y, 1, j, own_lane) : turn.flux_y;
         gas_store(shared.y_face, THREADS, thread - WARP, turn.flux_y);
         if (Gravity::FIRST_AXIS == 0) {
             shared.mass.x[thread] = mass_x;
@@ -378,8 +379,9 @@ template <int ROWS, int FEATURES> struct March {
         for (int axis = 0; axis < 3; axis++) {
             travel[axis] = step.courant[axis] * here[(VELOCITY + axis) * PLANE + own.slot];
         }
-        const ScalarCell waiting = scalar_begin<SOURCES, WALLED, (FEATURES & WITH_MIXTURES) != 0>(
-            step, sweep.scalars, turn, shared.scalars, memory, which, load, volume, travel);
+        const ScalarCell waiting =
+            scalar_begin<SOURCES, OPEN, WALLED, (FEATURES & WITH_MIXTURES) != 0>(
+                step, sweep.scalars, turn, shared.scalars, memory, which, load, volume, travel);
         if (which + 1 < species()) {
             load = scalar_load(sweep.scalars, turn, memory, which + 1);
         }
@@ -393,7 +395,7 @@ static __global__ void __launch_bounds__(WARP *ROWS, 1)
     using Thread = March<ROWS, FEATURES>;
     const GasStep &step = sweep.step;
     double *ring[Thread::Memory::RING];
-    GasVector upper_z = {};
+    GasVector upper_z = {{1, 0, 0, 0, 1}}; // any sound state, since the first flux is not used
     GasVector flux_z = {};
     Thread march = {sweep, step,    *reinterpret_cast<typename Thread::Memory *>(block_memory),
                     ring,  upper_z, flux_z};
@@ -405,12 +407,13 @@ static __global__ void __launch_bounds__(WARP *ROWS, 1)
     ScalarMemory scalar_memory;
     scalar_clear(scalar_memory, Thread::SCALARS ? march.species() : 0);
     const typename Thread::Gravity column(step, march.i, march.j);
+    GasVector loaded = Thread::COPIES_OWN ? GasVector{} : march.load_own(march.first);
     march.tile_end = march.first + step.grid.tile[2];
     for (int k = march.first - 1; k <= march.end; k++) {
         march.begin_turn(k);
         Turn turn = {};
-        const Neighbours ends = march.receive_plane();
         const CellGravity gravity = column.at(step, march.i, march.j, k, false);
+        const Neighbours ends = march.receive_plane(loaded);
         march.choose_dual_energy(ends, gravity);
         // PPM has no registers in which to keep the lowest plane's cell, so it asks later.
         if (!Thread::PPM || !march.predicts) {
@@ -426,7 +429,13 @@ static __global__ void __launch_bounds__(WARP *ROWS, 1)
             load = scalar_load(sweep.scalars, scalars, scalar_memory, 0);
         }
 
+        if (OWN_CELL<FEATURES> == LOADED_BEFORE_BARRIER) {
+            loaded = march.load_own(k + 2);
+        }
         const bool any_cold = __syncthreads_or(march.cold) != 0;
+        if (OWN_CELL<FEATURES> == LOADED_AFTER_BARRIER) {
+            loaded = march.load_own(k + 2);
+        }
         if (march.predicts && march.own_plane && march.row > 0) {
             march.solve_y(turn, any_cold);
         }
@@ -441,15 +450,15 @@ static __global__ void __launch_bounds__(WARP *ROWS, 1)
         if constexpr (Thread::SCALARS) {
             scalars.mass[1] = turn.flux_y.q[DENSITY];
             if (advects) {
-                scalar_end<Thread::SOURCES>(step, scalars, march.shared.scalars, scalar_memory, 0,
-                                            waiting, march.upper_mass_y);
+                scalar_end<Thread::OPEN>(step, scalars, march.shared.scalars, scalar_memory, 0,
+                                         waiting, march.upper_mass_y);
             }
 #pragma unroll 1
             for (int which = 1; which < march.species(); which++) {
                 waiting = march.begin_species(scalars, scalar_memory, which, load);
                 __syncthreads();
-                scalar_end<Thread::SOURCES>(step, scalars, march.shared.scalars, scalar_memory,
-                                            which, waiting, march.upper_mass_y);
+                scalar_end<Thread::OPEN>(step, scalars, march.shared.scalars, scalar_memory, which,
+                                         waiting, march.upper_mass_y);
             }
         }
         march.rotate_planes();

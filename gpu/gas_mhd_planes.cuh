@@ -1,11 +1,16 @@
 // The shared memory of the magnetised sweep, and how planes of cells are brought into it.
 #pragma once
 
+#include "gpu/gas_heat.cuh"
 #include "gpu/gas_planes.cuh"
 
 extern "C" {
 #include "physics/gas/mhd/step.h"
 }
+
+// A row of a patch is half a warp. Registers allow only 256 threads, and a square patch then has
+// the fewest that work only for their neighbours.
+enum { PATCH_WIDTH = WARP / 2 };
 
 // A plane holds the gas, each cell's lower x and y faces, and its *upper* z face. Three planes then
 // have all that the middle one's prediction reads.
@@ -13,10 +18,9 @@ enum { PLANE_FACES = GAS_VARIABLES, PLANE_WORDS = PLANE_FACES + 3 };
 
 // What a thread hands to the row below, about the y face between them. After the gas's fluxes:
 enum {
-    HANDED_HEAT = GAS_VARIABLES,
-    HANDED_LATER = HANDED_HEAT + HEAT_WORDS, // EnergyFlux.later, of the plane beneath
-    HANDED_FIELD,                            // the new field on that face
-    HANDED_XY,                               // the face's lower edges
+    HANDED_LATER = GAS_VARIABLES, // EnergyFlux.later, of the plane beneath
+    HANDED_FIELD,                 // the new field on that face
+    HANDED_XY,                    // the face's lower edges
     HANDED_YZ,
     HANDED_WORDS
 };
@@ -24,63 +28,88 @@ enum {
 enum { PART_WORDS = 3, SWEEP_TALLIES = 4 };
 
 template <int ROWS> struct MhdShared {
-    static constexpr int THREADS = WARP * ROWS;
-    static constexpr int PITCH = WARP + 2;
+    static constexpr int THREADS = PATCH_WIDTH * ROWS;
+    static constexpr int PITCH = PATCH_WIDTH + 2;
     static constexpr int PLANE = PITCH * (ROWS + 2);
-    static_assert(ROWS >= 3 && 2 * (ROWS + 2) <= WARP, "one warp brings both sides");
-    static_assert(int{HANDED_WORDS} >= int{SIDE_WORDS}, "they share their room");
-    // A ring. The gas arrives as conserved variables, and is turned primitive in place.
+    static constexpr int RIM = PLANE - THREADS;
+    static_assert(RIM <= THREADS, "a thread brings at most one cell of the rim");
+    static_assert(int{HANDED_WORDS} <= int{SIDE_WORDS}, "they share their room");
+    // A ring, in which the gas is primitive.
     double planes[3][PLANE_WORDS * PLANE];
     // A thread's upper y side, which the thread above replaces by what it hands down.
-    double y_face[HANDED_WORDS * THREADS];
+    double y_face[SIDE_WORDS * THREADS];
     // What its x and z faces give to the edges that they share with y faces.
     double x_part[PART_WORDS * THREADS];
     double z_part[PART_WORDS * THREADS];
+    HeatShared<THREADS> heat;
     // The rest is private to a thread, and only spares its registers.
-    double lower_y[SIDE_WORDS * THREADS];
     double upper_z[SIDE_WORDS * THREADS];
-    double in_plane[(GAS_VARIABLES + HEAT_WORDS) * THREADS];
+    double in_plane[GAS_VARIABLES * THREADS];
     double tallies[SWEEP_TALLIES * THREADS];
 };
 
-// The gas and the field are laid out differently.
+// A column of cells that a thread brings into the planes. The gas and the field are laid out
+// differently.
 struct MhdFeed {
-    Feed gas;
+    int slot;     // in a plane
+    uint32_t gas; // within a plane of its arrays
     uint32_t faces;
 };
 
-__device__ __forceinline__ MhdFeed mhd_feed(const MhdStep &step, const int corner[2], int lane,
-                                            int row) {
-    return {feed_at<1>(step.gas.old.layout, corner, lane, row),
-            feed_at<1>(step.old.layout, corner, lane, row).index};
+// `x` and `y` count from the patch's corner.
+__device__ __forceinline__ MhdFeed mhd_feed(const MhdStep &step, const int corner[2], int x,
+                                            int y) {
+    return {(y + 1) * (PATCH_WIDTH + 2) + x + 1,
+            feed_at<1>(step.gas.old.layout, corner, x, y).index,
+            feed_at<1>(step.old.layout, corner, x, y).index};
 }
 
-// As rim_feed(), but with the corners, which hold faces of the cells beside them.
+// The rim is dealt out in order: two whole rows, then the sides. Its corners hold faces of the
+// cells beside them.
 template <int ROWS>
-__device__ __forceinline__ MhdFeed mhd_rim_feed(const MhdStep &step, const int corner[2], int lane,
-                                                int row) {
-    if (row == 0 || row == ROWS - 1) {
-        return mhd_feed(step, corner, lane, row == 0 ? -1 : ROWS);
-    }
-    if (row == 1 && lane < 2 * (ROWS + 2)) {
-        return mhd_feed(step, corner, lane % 2 ? WARP : -1, lane / 2 - 1);
-    }
-    return {{-1, 0}, 0};
+__device__ __forceinline__ MhdFeed mhd_rim_feed(const MhdStep &step, const int corner[2],
+                                                int thread) {
+    constexpr int PITCH = MhdShared<ROWS>::PITCH;
+    const int side = thread - 2 * PITCH;
+    return side < 0 ? mhd_feed(step, corner, thread % PITCH - 1, thread < PITCH ? -1 : ROWS)
+                    : mhd_feed(step, corner, side % 2 ? PATCH_WIDTH : -1, side / 2);
+}
+
+// Where one plane begins in the arrays.
+struct MhdPlane {
+    const double *gas;
+    const double *faces; // along x and y
+    const double *upper_z;
+};
+
+__device__ __forceinline__ MhdPlane mhd_plane(const MhdStep &step, int k) {
+    const FaceField &field = step.old;
+    return {step.gas.old.values + plane_offset(step.gas.old.layout, k),
+            field.values + plane_offset(field.layout, k),
+            field.values + 2 * field.layout.size + plane_offset(field.layout, k + 1)};
+}
+
+// A cell on its way to the planes. It waits in registers: asynchronous copies of single words would
+// hold up every read of shared memory behind them.
+struct FetchedCell {
+    GasVector gas;
+    double faces[3];
+};
+
+__device__ __forceinline__ FetchedCell fetch_magnetised(const MhdStep &step, const MhdPlane &from,
+                                                        MhdFeed feed) {
+    const double *faces = from.faces + feed.faces;
+    return {gas_load(from.gas, step.gas.old.layout.size, feed.gas),
+            {faces[0], faces[step.old.layout.size], from.upper_z[feed.faces]}};
 }
 
 template <int PLANE>
-__device__ __forceinline__ void fetch_magnetised(double *plane, const MhdStep &step, MhdFeed feed,
-                                                 int k) {
-    fetch<PLANE>(plane, step.gas.old, feed.gas, k);
-    if (feed.gas.slot >= 0) {
-        const Layout &layout = step.old.layout;
-        UNROLL
-        for (int axis = 0; axis < 3; axis++) {
-            const double *from = step.old.values + axis * layout.size +
-                                 plane_offset(layout, k + (axis == 2)) + feed.faces;
-            __pipeline_memcpy_async(&plane[(PLANE_FACES + axis) * PLANE + feed.gas.slot], from,
-                                    sizeof(double));
-        }
+__device__ __forceinline__ void place_in_plane(double *plane, int slot, const FetchedCell &cell,
+                                               const Eos *eos) {
+    gas_store(plane, PLANE, slot, primitive_of(cell.gas, eos));
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        plane[(PLANE_FACES + axis) * PLANE + slot] = cell.faces[axis];
     }
 }
 
@@ -117,5 +146,17 @@ template <int ROWS> struct PlaneStack {
             }
         }
         return found;
+    }
+
+    // The neighbours' faces are a third of a stencil. The fence keeps the compiler from loading
+    // them sooner, and so from holding them in registers until now.
+    __device__ __forceinline__ void reload_beside(MhdStencil &held) const {
+        asm volatile("" ::: "memory");
+        const MhdStencil fresh = stencil();
+        UNROLL
+        for (int n = 0; n < 24; n++) {
+            held.beside[n / 8][n / 4 % 2][n / 2 % 2][n % 2] =
+                fresh.beside[n / 8][n / 4 % 2][n / 2 % 2][n % 2];
+        }
     }
 };

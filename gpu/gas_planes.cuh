@@ -37,14 +37,14 @@ __device__ __forceinline__ Feed feed_at(const Layout &layout, const int corner[2
 }
 
 // The rows below and above the patch are brought by its two ghost rows, which have time to spare,
-// and both its sides by the second row.
+// and both its sides by the fifth row, which shares a scheduler with the first.
 template <int ROWS>
 __device__ __forceinline__ Feed rim_feed(const Layout &layout, const int corner[2], int lane,
                                          int row) {
     if (row == 0 || row == ROWS - 1) {
         return feed_at<1>(layout, corner, lane, row == 0 ? -1 : ROWS);
     }
-    if (row == 1 && lane < 2 * ROWS) {
+    if (row == (ROWS > 5 ? 4 : 1) && lane < 2 * ROWS) {
         return feed_at<1>(layout, corner, lane % 2 ? WARP : -1, lane / 2);
     }
     return {-1, 0};
@@ -85,11 +85,17 @@ __device__ __forceinline__ void fetch(double *plane, const GasField &field, Feed
 }
 
 template <int PLANE, bool SCALARS>
-__device__ __forceinline__ GasVector convert(double *plane, int slot, const Eos *eos) {
-    const GasVector primitive = primitive_of(gas_load(plane, PLANE, slot), eos);
+__device__ __forceinline__ GasVector place_primitive(double *plane, int slot,
+                                                     const GasVector &conserved, const Eos *eos) {
+    const GasVector primitive = primitive_of(conserved, eos);
     gas_store(plane, PLANE, slot, primitive);
     if (SCALARS) {
         plane[VOLUME * PLANE + slot] = reciprocal(primitive.q[DENSITY]);
     }
     return primitive;
+}
+
+template <int PLANE, bool SCALARS>
+__device__ __forceinline__ GasVector convert(double *plane, int slot, const Eos *eos) {
+    return place_primitive<PLANE, SCALARS>(plane, slot, gas_load(plane, PLANE, slot), eos);
 }

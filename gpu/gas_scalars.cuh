@@ -104,7 +104,7 @@ static __device__ __forceinline__ Triple mixture_cuts(const Scalars &scalars,
 }
 
 // Predicts the cell, takes its x and z faces, finishes the cell below and posts the y faces.
-template <bool SOURCES, bool WALLED, bool MIXED, int THREADS>
+template <bool SOURCES, bool OPEN, bool WALLED, bool MIXED, int THREADS>
 static __device__ __forceinline__ ScalarCell
 scalar_begin(const GasStep &step, const Scalars &scalars, const ScalarTurn &turn,
              ScalarShared<THREADS> &shared, ScalarMemory &memory, int which, const ScalarLoad &load,
@@ -125,7 +125,7 @@ scalar_begin(const GasStep &step, const Scalars &scalars, const ScalarTurn &turn
     const double lower_x =
         advected_flux(turn.mass[0], __shfl_up_sync(WHOLE_WARP, faces.upper[0], 1), faces.lower[0]);
     const double lower_z = advected_flux(turn.mass[2], load.upper_z, faces.lower[2]);
-    if (SOURCES) {
+    if (OPEN) {
         tally_advected(&step, which, lower_x, 0, turn.cell[0], turn.tallies_x);
         tally_advected(&step, which, lower_z, 2, turn.cell[2], turn.own_column && turn.has_lower_z);
     }
@@ -145,16 +145,16 @@ scalar_begin(const GasStep &step, const Scalars &scalars, const ScalarTurn &turn
 }
 
 // After a barrier. `upper_mass` is the mass flux through the upper y face.
-template <bool SOURCES, int THREADS>
+template <bool OPEN, int THREADS>
 static __device__ __forceinline__ void
 scalar_end(const GasStep &step, const ScalarTurn &turn, const ScalarShared<THREADS> &shared,
            ScalarMemory &memory, int which, const ScalarCell &cell, double upper_mass) {
-    if (SOURCES ? !turn.tallies_y : !(turn.own_column && turn.own_plane)) {
+    if (OPEN ? !turn.tallies_y : !(turn.own_column && turn.own_plane)) {
         return;
     }
     const auto &faces = shared.y_faces[which & 1];
     const double lower = advected_flux(turn.mass[1], faces[1][turn.thread - WARP], cell.lower_y);
-    if (SOURCES) {
+    if (OPEN) {
         tally_advected(&step, which, lower, 1, turn.cell[1], 1);
     }
     if (turn.own_column) {

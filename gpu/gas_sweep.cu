@@ -60,7 +60,9 @@ bool launch_with_species(const GasStep *step, Box box) {
     }
     switch (gravity) {
     case NO_GRAVITY:
-        return launch_tallest<SOURCES, WIDE_ROWS, ROOMY_ROWS>(step, box);
+        return (!has_sources(step) && step->old.species == 1 &&
+                launch_sweep<WIDE_ROWS, WITH_OPEN_FACES | WITH_SPECIES | ONE_SPECIES>(step, box)) ||
+               launch_tallest<SOURCES, WIDE_ROWS, ROOMY_ROWS>(step, box);
     case VERTICAL_GRAVITY:
         return launch_tallest<SOURCES | WITH_VERTICAL_GRAVITY, WIDE_ROWS, ROOMY_ROWS>(step, box);
     case MESH_GRAVITY:

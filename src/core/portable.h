@@ -51,13 +51,28 @@ KERNEL_FUNCTION double bits_to_double(uint64_t bits) {
     return value;
 }
 
-// Ternaries, because gcc does not vectorise fmin and fmax.
+// Ternaries, because gcc does not vectorise fmin and fmax. nvcc would turn some of them into those,
+// whose care for NaNs doubles their instructions.
 KERNEL_FUNCTION double min_real(double a, double b) {
+#ifdef __CUDA_ARCH__
+    asm("{.reg .pred p; setp.lt.f64 p, %1, %2; selp.f64 %0, %1, %2, p;}"
+        : "=d"(a)
+        : "d"(a), "d"(b));
+    return a;
+#else
     return a < b ? a : b;
+#endif
 }
 
 KERNEL_FUNCTION double max_real(double a, double b) {
+#ifdef __CUDA_ARCH__
+    asm("{.reg .pred p; setp.gt.f64 p, %1, %2; selp.f64 %0, %1, %2, p;}"
+        : "=d"(a)
+        : "d"(a), "d"(b));
+    return a;
+#else
     return a > b ? a : b;
+#endif
 }
 
 KERNEL_FUNCTION int64_t min_int(int64_t a, int64_t b) {
@@ -70,6 +85,15 @@ KERNEL_FUNCTION int64_t max_int(int64_t a, int64_t b) {
 
 KERNEL_FUNCTION int64_t divide_up(int64_t count, int64_t group) {
     return (count + group - 1) / group;
+}
+
+// Brings a word that will soon be read into the GPU's L2 cache. A CPU foresees its rows by itself.
+KERNEL_FUNCTION void prefetch(const void *word) {
+#ifdef __CUDA_ARCH__
+    asm volatile("prefetch.global.L2 [%0];" : : "l"(__cvta_generic_to_global(word)));
+#else
+    (void)word;
+#endif
 }
 
 // a * b + c. Contraction is off everywhere; this is fused on the GPU, at every call alike.
@@ -120,6 +144,29 @@ KERNEL_FUNCTION double inverse_root(double x) {
 #endif
 }
 
+// ln x for a positive, normal x, to 2e-7. The GPU takes the mantissa's in single precision.
+KERNEL_FUNCTION double table_log(double x) {
+#ifdef __CUDA_ARCH__
+    const uint64_t bits = double_to_bits(x);
+    const float mantissa = __uint_as_float(0x3f800000U | ((uint32_t)(bits >> 29) & 0x7fffffU));
+    return M_LN2 * ((double)((int)(bits >> 52) - 1023) + (double)__log2f(mantissa));
+#else
+    return log(x);
+#endif
+}
+
+// e^x for x below 700, to a part in 3e6; not more than 1e-300 for x below -700.
+KERNEL_FUNCTION double table_exp(double x) {
+#ifdef __CUDA_ARCH__
+    const double binary = M_LOG2E * max_real(x, -700);
+    const double shifted = binary + 0x1.8p52; // whose low word is the nearest whole number
+    const double power = __hiloint2double((__double2loint(shifted) + 1023) * (1 << 20), 0);
+    return power * (double)exp2f((float)(binary - (shifted - 0x1.8p52)));
+#else
+    return exp(x);
+#endif
+}
+
 KERNEL_FUNCTION float inverse_root_float(float x) {
 #ifdef __CUDA_ARCH__
     float root;
@@ -141,7 +188,11 @@ KERNEL_FUNCTION float multiply_add_float(float a, float b, float c) {
 // Whether the signs agree; either answer may come for a zero.
 KERNEL_FUNCTION bool same_sign(double a, double b) {
 #ifdef __CUDA_ARCH__
-    return (__double2hiint(a) ^ __double2hiint(b)) >= 0;
+    unsigned differ; // written out, the test takes one instruction and not two
+    asm("xor.b32 %0, %1, %2; and.b32 %0, %0, 0x80000000;"
+        : "=r"(differ)
+        : "r"(__double2hiint(a)), "r"(__double2hiint(b)));
+    return differ == 0;
 #else
     return (a < 0) == (b < 0);
 #endif

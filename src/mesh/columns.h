@@ -19,3 +19,13 @@ KERNEL_FUNCTION Box grid_column_cells(const Grid *grid, const int column[3]) {
     cells.upper[0] = column[0] + 1;
     return cells;
 }
+
+// The index of the cell that a column should prefetch while it works on `cell`: four rows on.
+KERNEL_FUNCTION int64_t column_ahead(const Layout *layout, Box column, const int cell[3]) {
+    enum { LEAD = 4 };
+    const bool wraps = cell[1] + LEAD >= column.upper[1];
+    const int ahead[3] = {cell[0], cell[1] + LEAD - (wraps ? box_extent(column, 1) : 0),
+                          cell[2] + wraps};
+    const bool exists = ahead[1] < column.upper[1] && ahead[2] < column.upper[2];
+    return exists ? layout_index(layout, ahead) : layout_index(layout, cell);
+}

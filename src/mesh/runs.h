@@ -34,6 +34,12 @@ static inline int64_t runs_count(const Runs *runs) {
     return box_volume(runs->starts);
 }
 
+// The distance in an array to a run's next cell, or 0 at its end. A GPU's thread prefetches that
+// one, or it would wait for memory in every turn.
+KERNEL_FUNCTION int64_t run_lead(const Layout *layout, const int cell[3], int end) {
+    return cell[RUN_AXIS] + 1 < end ? layout->stride[RUN_AXIS] : 0;
+}
+
 // Sets the run's first cell, and returns the index along RUN_AXIS at which it ends.
 KERNEL_FUNCTION int run_begin(const Runs *runs, int64_t item, int cell[3]) {
     box_cell(runs->starts, item, cell);

@@ -86,6 +86,7 @@ TANGLE_VARIANTS = {
     "periodic": [],
     "bounded": [MIXED_FACES, "species.dye={fraction: uniform() < 0.3}"],
     "falling": [MIXED_FACES, "gravity.external=[0.1*y, -0.05, -0.2]"],
+    "stratified": [MIXED_FACES, "gravity.external=[0, 0, -0.2 - z]"],
     "meshed": [
         "domain.boundary=[periodic, periodic, outflow]",
         "gravity={gas: true, constant: 0.05}",

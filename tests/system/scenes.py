@@ -74,6 +74,7 @@ GAS_VARIANTS = {
     "bare": BARE,
     "bare_dye": [*BARE, DYE],
     "bare_dyes": [*BARE, DYE, "species.ink.fraction=x^2"],
+    "open_dye": [NO_GRAVITY, "gas.cooling=none", DYE],
     "sources": [NO_GRAVITY],
     "vertical": [VERTICAL],
     "mesh": [*MESH_GRAVITY, "gas.floors.density=0.1"],
@@ -617,7 +618,10 @@ SHORT_RUNS = {
         "species.dye={fraction: uniform()}",
         "time.steps=2",
     ],
-    "mhd_falling": [TANGLE, *TANGLE_VARIANTS["meshed"], "time.steps=2"],
+    **{
+        f"mhd_{name}": [TANGLE, *TANGLE_VARIANTS[name], "time.steps=2"]
+        for name in ("periodic", "falling", "stratified", "meshed")
+    },
     "wave": [INPUTS / "bench/gas.yaml", "domain.cells=[32,32,16]", "time.steps=2"],
     "sort": [
         INPUTS / "bench/sort.yaml",

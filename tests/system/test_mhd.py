@@ -33,14 +33,15 @@ def eigenvector(speed, density):
 @pytest.mark.parametrize("name", WAVES)
 def test_linear_waves_converge_at_second_order_and_beat_athenak(starsilt, name):
     speed, density, peer = WAVES[name]
-    cells = starsilt.size(cpu=32, gpu=64)
+    cells = starsilt.size(cpu=32, gpu=128)
     amplitudes = 1e-6 * eigenvector(speed, density)
-    coarse, fine = (
-        error_after_period(starsilt(oblique_wave(n, 1 / speed, 0.6, FIELD, amplitudes)))
+    errors = {
+        n: error_after_period(starsilt(oblique_wave(n, 1 / speed, 0.6, FIELD, amplitudes)))
         for n in (cells // 2, cells)
-    )
-    assert fine < peer[cells]
-    assert np.log2(coarse / fine) > 1.8
+    }
+    compared = min(cells, max(peer))
+    assert errors[compared] < peer[compared]
+    assert np.log2(errors[cells // 2] / errors[cells]) > 1.8
 
 
 @pytest.mark.parametrize("pressure", [0.1, 1e-4])

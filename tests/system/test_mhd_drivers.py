@@ -42,7 +42,7 @@ def test_they_do_so_with_unused_axes_and_several_blocks(starsilt, cells):
 
 @pytest.mark.parametrize("variant", ["bounded", "falling"])
 def test_the_patches_of_smaller_cards_change_no_bit(starsilt, variant):
-    """Those of an A100 and an L40, with a folded strip. A T4 takes the plain driver."""
+    """Those of an A100 and an L40. A T4 takes the plain driver."""
     case = TANGLE, *TANGLE_VARIANTS[variant], "domain.cells=[32,20,3]", "time.steps=1"
     whole = starsilt(*case, backend="device")
     for kibibytes in "163", "99", "64":
@@ -62,6 +62,13 @@ def test_the_backends_agree(starsilt):
     for name in "gas/density", "gas/pressure", "faces/magnetic_x":
         difference = np.abs(on_cpu[name] - on_device[name]).max()
         assert difference <= 1e-10 * np.abs(on_cpu[name]).max()
+
+
+def test_rounding_does_not_choose_the_riemann_solver(starsilt):
+    """Half of this gas moves as one through a rough field, so only rounding makes it converge."""
+    nudged = "gas.density=exp(2*uniform() - 1) * (1 + 7e-16)"
+    one, other = (starsilt(TANGLE, *more).snapshot()["gas/density"] for more in ([], [nudged]))
+    assert 0 < np.abs(one - other).max() < 1e-12
 
 
 def assert_ranks_and_a_restart_change_no_bit(starsilt, *case):

@@ -105,6 +105,6 @@ void gas_finish_step(Gas *gas) {
 // Other modules raise the signal rate of the cells that they change, but know nothing of a field.
 void gas_close_step(Gas *gas) {
     if (gas->changed) {
-        mhd_raise_signals(gas);
+        mhd_follow_edits(gas);
     }
 }

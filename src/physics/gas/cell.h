@@ -20,6 +20,14 @@ KERNEL_FUNCTION GasVector gas_read(const GasField *gas, int64_t index) {
     return gas_load(gas->values, gas->layout.size, index);
 }
 
+// Of the first `variables` that gas_read() reads.
+KERNEL_FUNCTION void gas_prefetch(const GasField *gas, int64_t index, int variables) {
+    UNROLL
+    for (int v = 0; v < variables; v++) {
+        prefetch(gas->values + v * gas->layout.size + index);
+    }
+}
+
 KERNEL_FUNCTION GasVector gas_read_cell(const GasField *gas, const int cell[3]) {
     return gas_read(gas, layout_index(&gas->layout, cell));
 }
@@ -177,6 +185,11 @@ KERNEL_FUNCTION void gas_kick_cell(const GasField *gas, int64_t index, GasVector
 
 // The rest need no gas_commit().
 
+// With a magnetic field, the gas measures its signals again once any has been reported.
+KERNEL_FUNCTION void report_least_signal(const GasField *gas) {
+    atomic_raise(gas->fastest, 1);
+}
+
 // Takes heat that the cell can spare, which only slows its signals. Returns its gain, after
 // rounding.
 KERNEL_FUNCTION double gas_cool_cell(const GasField *gas, int64_t index, double heat) {
@@ -196,6 +209,7 @@ KERNEL_FUNCTION double gas_take_share(const GasField *gas, int64_t index, GasVec
         state.q[v] -= share * state.q[v];
     }
     gas_store(gas->values, gas->layout.size, index, state);
+    report_least_signal(gas);
     return before - gas_energy(state);
 }
 
@@ -213,4 +227,5 @@ KERNEL_FUNCTION void gas_copy_cell(const GasField *to, int64_t index, const GasF
         to->values[v * to->layout.size + index] =
             source < 0 ? 0 : from->values[v * from->layout.size + source];
     }
+    report_least_signal(to);
 }

@@ -24,10 +24,18 @@ typedef struct {
 
 // One axis of a table: natural logarithms, increasing.
 typedef struct {
-    const double *nodes;
+    const double *nodes; // NULL if they are evenly spaced
     int count;
+    double first;
+    double last;
     double per_unit; // intervals per unit, were they even
 } TableAxis;
+
+// Natural logarithms. A GPU reads both in one piece.
+typedef struct __attribute__((aligned(16))) {
+    double cooling;
+    double heating;
+} TableNode;
 
 typedef struct {
     CoolingKind kind;
@@ -39,8 +47,7 @@ typedef struct {
     double heating; // erg/s for each nucleus, besides a table's own
     TableAxis log_density;
     TableAxis log_temperature;
-    const double *log_cooling; // [density][temperature]
-    const double *log_heating;
+    const TableNode *table; // [density][temperature]
 } Cooling;
 
 // A function of temperature and its derivative.
@@ -73,8 +80,13 @@ typedef struct {
 
 KERNEL_FUNCTION AxisPlace axis_place(const TableAxis *axis, double x) {
     const double *nodes = axis->nodes;
-    const double inside = min_real(max_real(x, nodes[0]), nodes[axis->count - 1]);
-    int index = (int)min_real((inside - nodes[0]) * axis->per_unit, axis->count - 2);
+    const double inside = min_real(max_real(x, axis->first), axis->last);
+    const double intervals = (inside - axis->first) * axis->per_unit;
+    int index = (int)min_int((int)intervals, axis->count - 2);
+    if (!nodes) {
+        const AxisPlace even = {index, intervals - index, inside == x ? axis->per_unit : 0};
+        return even;
+    }
     while (inside < nodes[index]) {
         index--;
     }
@@ -86,14 +98,12 @@ KERNEL_FUNCTION AxisPlace axis_place(const TableAxis *axis, double x) {
     return place;
 }
 
-// exp of a bilinear table, and its derivative by ln T.
-KERNEL_FUNCTION Tangent table_value(const double *logs, int row_length, AxisPlace density,
+// exp of the bilinear interpolation between two pairs of temperatures, and its derivative by ln T.
+KERNEL_FUNCTION Tangent table_value(const double thin[2], const double dense[2], AxisPlace density,
                                     AxisPlace temperature) {
-    const double *thin = &logs[density.index * row_length + temperature.index];
-    const double *dense = thin + row_length;
     const double cooler = multiply_add(density.share, dense[0] - thin[0], thin[0]);
     const double rise = multiply_add(density.share, dense[1] - thin[1], thin[1]) - cooler;
-    const double value = exp(multiply_add(temperature.share, rise, cooler));
+    const double value = table_exp(multiply_add(temperature.share, rise, cooler));
     const Tangent tangent = {value, value * rise * temperature.per_unit};
     return tangent;
 }
@@ -102,11 +112,18 @@ KERNEL_FUNCTION Tangent table_gain(const Cooling *cooling, double hydrogen, doub
     const double temperature = temperature_from_nominal(cooling->ionises, nominal);
     const double log_per_nominal =
         temperature_per_nominal(cooling->ionises, temperature) * reciprocal(temperature);
-    const AxisPlace row = axis_place(&cooling->log_density, log(hydrogen));
-    const AxisPlace column = axis_place(&cooling->log_temperature, log(temperature));
-    const int length = cooling->log_temperature.count;
-    const Tangent loss = table_value(cooling->log_cooling, length, row, column);
-    const Tangent heat = table_value(cooling->log_heating, length, row, column);
+    const AxisPlace row = axis_place(&cooling->log_density, table_log(hydrogen));
+    const AxisPlace column = axis_place(&cooling->log_temperature, table_log(temperature));
+    const TableNode *thin =
+        &cooling->table[row.index * cooling->log_temperature.count + column.index];
+    const TableNode *dense = thin + cooling->log_temperature.count;
+    const TableNode around[4] = {thin[0], thin[1], dense[0], dense[1]};
+    const double losses[4] = {around[0].cooling, around[1].cooling, around[2].cooling,
+                              around[3].cooling};
+    const double heats[4] = {around[0].heating, around[1].heating, around[2].heating,
+                             around[3].heating};
+    const Tangent loss = table_value(losses, losses + 2, row, column);
+    const Tangent heat = table_value(heats, heats + 2, row, column);
     const Tangent gain = {hydrogen * (heat.value - loss.value) + cooling->heating,
                           hydrogen * (heat.slope - loss.slope) * log_per_nominal};
     return gain;

@@ -39,22 +39,36 @@ static const CurveNode *tabulate(double (*lambda)(double), bool ionises) {
     return curve;
 }
 
-// Every `step`th row of a column, turned from common to natural logarithms, on the device.
-static const double *upload_logs(const Table *table, int column, int64_t step, int64_t count) {
-    double *logs = host_allocate(count, sizeof *logs);
-    for (int64_t i = 0; i < count; i++) {
-        logs[i] = M_LN10 * *table_entry(table, i * step, column);
-    }
-    const double *uploaded = device_allocate_copy(logs, count, sizeof *logs);
-    free(logs);
-    return uploaded;
+static double natural_log(const Table *table, int64_t row, int column) {
+    return M_LN10 * *table_entry(table, row, column);
 }
 
+// Of every `step`th row.
 static TableAxis upload_axis(const Table *table, int column, int64_t step, int64_t count) {
-    const double span =
-        *table_entry(table, (count - 1) * step, column) - *table_entry(table, 0, column);
-    return (TableAxis){upload_logs(table, column, step, count), (int)count,
-                       (double)(count - 1) / (M_LN10 * span)};
+    double *nodes = host_allocate(count, sizeof *nodes);
+    for (int64_t i = 0; i < count; i++) {
+        nodes[i] = natural_log(table, i * step, column);
+    }
+    TableAxis axis = {NULL, (int)count, nodes[0], nodes[count - 1],
+                      (double)(count - 1) / (nodes[count - 1] - nodes[0])};
+    bool even = true;
+    for (int64_t i = 0; i < count; i++) {
+        even = even && fabs((nodes[i] - axis.first) * axis.per_unit - (double)i) < 1e-9;
+    }
+    axis.nodes = even ? NULL : device_allocate_copy(nodes, count, sizeof *nodes);
+    free(nodes);
+    return axis;
+}
+
+static const TableNode *upload_nodes(const Table *table) {
+    TableNode *nodes = host_allocate(table->rows, sizeof *nodes);
+    for (int64_t row = 0; row < table->rows; row++) {
+        nodes[row] =
+            (TableNode){natural_log(table, row, LOG_COOLING), natural_log(table, row, LOG_HEATING)};
+    }
+    const TableNode *uploaded = device_allocate_copy(nodes, table->rows, sizeof *nodes);
+    free(nodes);
+    return uploaded;
 }
 
 static void read_table(Cooling *cooling, const Input *node) {
@@ -64,8 +78,7 @@ static void read_table(Cooling *cooling, const Input *node) {
     cooling->coldest = pow(10, *table_entry(&table, 0, LOG_TEMPERATURE));
     cooling->log_density = upload_axis(&table, LOG_DENSITY, length, table.rows / length);
     cooling->log_temperature = upload_axis(&table, LOG_TEMPERATURE, 1, length);
-    cooling->log_cooling = upload_logs(&table, LOG_COOLING, 1, table.rows);
-    cooling->log_heating = upload_logs(&table, LOG_HEATING, 1, table.rows);
+    cooling->table = upload_nodes(&table);
     table_release(&table);
 }
 
@@ -98,6 +111,5 @@ void cooling_release(Cooling *cooling) {
     device_release((void *)cooling->curve);
     device_release((void *)cooling->log_density.nodes);
     device_release((void *)cooling->log_temperature.nodes);
-    device_release((void *)cooling->log_cooling);
-    device_release((void *)cooling->log_heating);
+    device_release((void *)cooling->table);
 }

@@ -2,6 +2,7 @@
 
 #include "core/exact_batch.h"
 #include "core/kernel.h"
+#include "physics/gas/cell.h"
 
 KERNEL_FUNCTION void cool_run(const CoolingPass *pass, int64_t item) {
     const GasStep *step = &pass->step;
@@ -11,6 +12,7 @@ KERNEL_FUNCTION void cool_run(const CoolingPass *pass, int64_t item) {
     for (const int end = run_begin(&pass->runs, item, cell); cell[RUN_AXIS] < end;
          cell[RUN_AXIS]++) {
         const int64_t index = layout_index(&field->layout, cell);
+        gas_prefetch(field, index + run_lead(&field->layout, cell, end), GAS_VARIABLES);
         const GasVector state = gas_load(field->values, field->layout.size, index);
         if (!gas_is_solid(state.q[DENSITY])) {
             const Outcome outcome = cool(step, outcome_of(state));

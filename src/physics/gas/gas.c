@@ -63,7 +63,9 @@ Cooling gas_cooling(const Gas *gas) {
 
 GasField gas_field(Gas *gas) {
     gas->changed = true;
-    return gas->step.old;
+    GasField field = gas->step.old;
+    field.fastest = gas->mhd.faces ? gas->mhd.edited : field.fastest;
+    return field;
 }
 
 TemperatureScale gas_temperature_scale(const Gas *gas) {

@@ -35,6 +35,16 @@ KERNEL_FUNCTION bool is_shock(GasVector below, GasVector centre, GasVector above
            (above.q[VELOCITY + axis] < below.q[VELOCITY + axis]);
 }
 
+KERNEL_FUNCTION bool is_well_clear_of_zero(const Plm *profile, int variable, double before) {
+    const double centre = profile->centre.q[variable];
+    bool stays = centre > 0.125 * before;
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        stays &= fabs(profile->slope[axis].q[variable]) < centre;
+    }
+    return stays;
+}
+
 // Keeps one variable positive on all six faces, however fast the cell expands.
 KERNEL_FUNCTION Plm keep_positive(Plm profile, int variable, double before) {
     const double centre = max_real(profile.centre.q[variable], 0.125 * before);
@@ -124,8 +134,13 @@ KERNEL_FUNCTION Plm half_step(Plm profile, const double courant[3], const Eos *e
         profile.centre.q[VELOCITY + axis] = multiply_add(
             -courant[axis] * volume, profile.slope[axis].q[PRESSURE], change.q[VELOCITY + axis]);
     }
-    profile = keep_positive(profile, DENSITY, cell.q[DENSITY]);
-    return keep_positive(profile, PRESSURE, cell.q[PRESSURE]);
+    const bool dense = is_well_clear_of_zero(&profile, DENSITY, cell.q[DENSITY]);
+    const bool warm = is_well_clear_of_zero(&profile, PRESSURE, cell.q[PRESSURE]);
+    if (worth_doing(!(dense & warm))) {
+        profile = keep_positive(profile, DENSITY, cell.q[DENSITY]);
+        profile = keep_positive(profile, PRESSURE, cell.q[PRESSURE]);
+    }
+    return profile;
 }
 
 // No bulge takes more than half of what the poorer face has. Only the mesh can make one negative,

@@ -28,8 +28,9 @@ KERNEL_FUNCTION bool field_is_quiet(const MhdStencil *stencil) {
         double shear[3];
         UNROLL
         for (int t = 0; t < 2; t++) {
-            slope[t] = squared_differences(field.at[0][t], field.at[1][t], field.at[2][t]);
-            bend[t] = (field.at[0][t] + field.at[2][t]) - 2 * field.at[1][t];
+            slope[t] =
+                0.25 * squared_differences(field.twice[0][t], field.twice[1][t], field.twice[2][t]);
+            bend[t] = 0.5 * (field.twice[0][t] + field.twice[2][t]) - field.twice[1][t];
         }
         UNROLL
         for (int v = VELOCITY; v < PRESSURE; v++) {
@@ -51,6 +52,13 @@ KERNEL_FUNCTION bool field_is_quiet(const MhdStencil *stencil) {
 // As needs_dual_energy().
 KERNEL_FUNCTION bool mhd_needs_dual_energy(const MhdStencil *stencil, double fall_squared,
                                            double bar, const GasField *gas, int64_t index) {
-    return (field_dwarfs_heat(stencil, bar) && field_is_quiet(stencil)) ||
-           needs_dual_energy(stencil->cell, &stencil->around, fall_squared, bar, gas, index);
+    const bool dwarfed = field_dwarfs_heat(stencil, bar);
+    const bool cold = is_cold(stencil->cell, &stencil->around, fall_squared, bar);
+    if (!(dwarfed | cold)) {
+        return false;
+    }
+    return (dwarfed && field_is_quiet(stencil)) ||
+           (cold &&
+            carries_own_heat(examine_cold(stencil->cell, &stencil->around, fall_squared, &gas->eos),
+                             gas, index));
 }

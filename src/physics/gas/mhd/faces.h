@@ -44,8 +44,12 @@ KERNEL_FUNCTION CellFaces faces_of_cell(const FaceField *field, const int cell[3
     return faces;
 }
 
+KERNEL_FUNCTION double sum_of_faces(const double faces[2]) {
+    return faces[0] + faces[1];
+}
+
 KERNEL_FUNCTION double mean_of_faces(const double faces[2]) {
-    return 0.5 * (faces[0] + faces[1]);
+    return 0.5 * sum_of_faces(faces);
 }
 
 KERNEL_FUNCTION Triple centre_field(CellFaces faces) {

@@ -57,7 +57,7 @@ KERNEL_FUNCTION FacingState facing_state(MhdSide side, int axis, const Eos *eos)
 }
 
 // A bound on one side's fast wave, as fast_speed(), and the share of its square that is the normal
-// Alfven wave's.
+// Alfven wave's, over the square of the normal field.
 typedef struct {
     double speed;
     double alfvenic;
@@ -71,8 +71,8 @@ KERNEL_FUNCTION FastWave side_fast_wave(MhdSide side, double normal, int axis, c
         multiply_add(eos->gamma, side.gas.q[PRESSURE],
                      multiply_add(normal, normal, dot_across(axis, side.field, side.field)));
     const double per_impedance = inverse_root(stiffness * density);
-    const double turning = normal * per_impedance;
-    const FastWave wave = {margin * stiffness * per_impedance, turning * turning * density};
+    const FastWave wave = {margin * stiffness * per_impedance,
+                           per_impedance * per_impedance * density};
     return wave;
 }
 
@@ -88,7 +88,7 @@ KERNEL_FUNCTION Fan open_fan(MhdSide below, MhdSide above, int axis, const Eos *
     const FacingState right = fan.side[1];
     const FastWave fast[2] = {side_fast_wave(below, fan.normal, axis, eos),
                               side_fast_wave(above, fan.normal, axis, eos)};
-    const double closing = max_real(left.speed - right.speed, 0);
+    const double closing = max_real(left.speed - right.speed, 0) * (fan.normal * fan.normal);
     fan.wave[0] = min_real(left.speed - multiply_add(fast[0].alfvenic, closing, fast[0].speed),
                            right.speed - fast[1].speed);
     fan.wave[1] = max_real(right.speed + multiply_add(fast[1].alfvenic, closing, fast[1].speed),
@@ -157,7 +157,7 @@ KERNEL_FUNCTION double fan_inertia(const Fan *fan, int side) {
 }
 
 KERNEL_FUNCTION bool fan_is_in_order(const Fan *fan) {
-    const double least = 1.0001 * fan->normal * fan->normal;
+    const double least = 1.0001 * (fan->normal * fan->normal);
     const double inertia[2] = {fan_inertia(fan, 0), fan_inertia(fan, 1)};
     return (inertia[0] > least) & (inertia[1] > least);
 }
@@ -170,12 +170,12 @@ typedef struct {
     double pressure;
 } StarState;
 
-KERNEL_FUNCTION StarState star_state(const Fan *fan, int side) {
+KERNEL_FUNCTION StarState star_state(const Fan *fan, int side, double contact) {
     const FacingState outer = fan->side[side];
     const double swept = fan->swept[side];
     const double inertia = fan_inertia(fan, side);
-    const double push = fan->contact - outer.speed;
-    const double give = push * reciprocal(inertia - fan->normal * fan->normal);
+    const double push = contact - outer.speed;
+    const double give = push * reciprocal(multiply_add(-fan->normal, fan->normal, inertia));
     StarState star;
     UNROLL
     for (int t = 0; t < 2; t++) {
@@ -203,18 +203,22 @@ KERNEL_FUNCTION FacingState either_state(bool first, FacingState a, FacingState 
 // close in on the contact.
 KERNEL_FUNCTION FacingFlux hlld_flux(const Fan *fan, int axis) {
     const double normal = fan->normal;
-    const StarState left = star_state(fan, 0);
-    const StarState right = star_state(fan, 1);
     const bool from_left = fan->contact >= 0;
     const FacingState outer = either_state(from_left, fan->side[0], fan->side[1]);
+    // With the contact at the gas's own speed the star state is the gas's own, which is what a
+    // supersonic face sees.
+    const bool supersonic = (fan->wave[0] >= 0) | (fan->wave[1] <= 0);
+    const double contact = supersonic ? outer.speed : fan->contact;
+    const StarState left = star_state(fan, 0, contact);
+    const StarState right = star_state(fan, 1, contact);
     const double wave = from_left ? fan->wave[0] : fan->wave[1];
     const double root_density = from_left ? left.root_density : right.root_density;
-    const double per_gap = reciprocal(wave - fan->contact);
+    const double per_gap = reciprocal(wave - contact);
 
     FacingState inner;
     inner.density = (from_left ? fan->swept[0] : fan->swept[1]) * per_gap;
-    inner.speed = fan->contact;
-    inner.pressure = 0.5 * (left.pressure + right.pressure);
+    inner.speed = contact;
+    inner.pressure = supersonic ? outer.pressure : 0.5 * (left.pressure + right.pressure);
     UNROLL
     for (int t = 0; t < 2; t++) {
         inner.velocity[t] = from_left ? left.velocity[t] : right.velocity[t];
@@ -228,7 +232,7 @@ KERNEL_FUNCTION FacingFlux hlld_flux(const Fan *fan, int axis) {
                                 compressed) *
                    per_gap;
 
-    const bool between_alfven_waves = fabs(fan->contact) * root_density < fabs(normal);
+    const bool between_alfven_waves = !supersonic & (fabs(contact) * root_density < fabs(normal));
     if (worth_doing(between_alfven_waves)) {
         const double per_sum = reciprocal(left.root_density + right.root_density);
         const double sign = copysign(1.0, normal);
@@ -250,6 +254,5 @@ KERNEL_FUNCTION FacingFlux hlld_flux(const Fan *fan, int axis) {
                          star_work - dot_across(axis, middle.velocity, middle.field), inner.energy);
         inner = either_state(between_alfven_waves, middle, inner);
     }
-    const bool supersonic = (fan->wave[0] >= 0) | (fan->wave[1] <= 0);
-    return flux_of_state(either_state(supersonic, outer, inner), normal, axis);
+    return flux_of_state(inner, normal, axis);
 }

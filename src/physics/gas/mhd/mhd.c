@@ -65,6 +65,12 @@ void mhd_raise_signals(const Gas *gas) {
     mhd_measure_signals(runs_count(&pass.runs), &pass);
 }
 
+void mhd_follow_edits(const Gas *gas) {
+    const MhdPass pass = {runs_over(gas->step.grid.brick), mhd_step(gas), gas->mhd.edited};
+    mhd_measure_signals(runs_count(&pass.runs), &pass);
+    device_fill(gas->mhd.edited, 0, 1, sizeof *gas->mhd.edited);
+}
+
 FieldMeasures mhd_measure(const Gas *gas, double tolerance) {
     const Grid *grid = &gas->step.grid;
     FieldSurvey survey = {gas_magnetic_field(gas), *grid, .tolerance = tolerance,
@@ -177,4 +183,5 @@ void mhd_create(Gas *gas) {
 
 void mhd_allocate(Gas *gas) {
     gas->mhd.energy = brick_sums(1);
+    gas->mhd.edited = brick_allocate_zeroed(1, sizeof *gas->mhd.edited);
 }

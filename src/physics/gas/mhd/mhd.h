@@ -12,6 +12,7 @@ typedef struct {
     double seam_rounding;      // see FieldFormulas
     double density_per_energy; // see MhdStep
     ExactSum *energy;
+    uint64_t *edited; // stands in for GasField.fastest in other modules, so is 0 until one writes
 } Mhd;
 
 // A dataset that the checkpoints of magnetised gas hold.
@@ -35,8 +36,10 @@ MhdStep mhd_step(const Gas *gas);
 // Makes the field's ghost cells current, but for those beyond inflow faces. Collective.
 void mhd_exchange(const Gas *gas);
 
-// Raises the gas's signal rate to that of every cell, with its field.
+// Raises the gas's signal rate to that of every cell, with its field. The second does so only if
+// another module has changed a cell.
 void mhd_raise_signals(const Gas *gas);
+void mhd_follow_edits(const Gas *gas);
 
 // Over the whole box. The divergence is times the finest spacing.
 typedef struct {

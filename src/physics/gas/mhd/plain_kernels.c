@@ -70,9 +70,8 @@ KERNEL_SUBROUTINE MhdSide old_side(const MhdStep *step, CellAt cell, int axis, i
     const MhdStencil stencil = old_stencil(step, cell);
     const double half_dt = 0.5 * gas->dt;
     const MhdProfile profile =
-        gas->gravity.any
-            ? mhd_predict(&stencil, support, true, gas->courant, half_dt, &gas->old.eos)
-            : mhd_predict(&stencil, support, false, gas->courant, half_dt, &gas->old.eos);
+        gas->gravity.any ? mhd_predict(&stencil, support, 0, gas->courant, half_dt, &gas->old.eos)
+                         : mhd_predict(&stencil, support, 3, gas->courant, half_dt, &gas->old.eos);
     return profile_side(&profile, axis, side);
 }
 
@@ -83,8 +82,8 @@ KERNEL_SUBROUTINE MhdFace old_face(const MhdStep *step, CellAt cell, int axis, b
         return none;
     }
     return solve_face(step, old_side(step, cell_along(step, cell, axis, -1), axis, 1, first_order),
-                      old_side(step, cell, axis, 0, first_order), axis, cell.index[axis],
-                      first_order);
+                      old_side(step, cell, axis, 0, first_order), axis,
+                      face_kind(step, axis, cell.index[axis]), first_order);
 }
 
 KERNEL_FUNCTION bool beside_mark(const MhdStep *step, CellAt cell, int axis, int round) {
@@ -241,7 +240,8 @@ KERNEL_FUNCTION void write_mhd_cell(const MhdStep *step, CellAt cell, int round)
         leave_to_correction(gas, cell.index, index, round);
     }
     gas_store(gas->next, gas->old.layout.size, index, swept.state);
-    store_swept_faces(step, cell.index, index, &swept);
+    store_lower_faces(step, layout_index(&step->old.layout, cell.index), &swept.faces);
+    store_other_faces(step, cell.index, index, &swept);
     if (gas->gravity.mesh.values) {
         gas->gravity.mesh.owed[index] = owed;
     }

@@ -23,18 +23,19 @@ typedef struct {
     double beside[3][2][2][2];
 } MhdStencil;
 
-// The two components across an axis, at the centres of the cell below, the cell and the one above.
+// Twice the two components across an axis, at the centres of the cell below, the cell and the one
+// above.
 typedef struct {
-    double at[3][2];
+    double twice[3][2];
 } FieldAcross;
 
 KERNEL_FUNCTION FieldAcross field_across(const MhdStencil *stencil, int axis) {
     FieldAcross field;
     UNROLL
     for (int t = 0; t < 2; t++) {
-        field.at[0][t] = mean_of_faces(stencil->beside[axis][0][t]);
-        field.at[1][t] = mean_of_faces(stencil->own.along[across(axis, t)]);
-        field.at[2][t] = mean_of_faces(stencil->beside[axis][1][t]);
+        field.twice[0][t] = sum_of_faces(stencil->beside[axis][0][t]);
+        field.twice[1][t] = sum_of_faces(stencil->own.along[across(axis, t)]);
+        field.twice[2][t] = sum_of_faces(stencil->beside[axis][1][t]);
     }
     return field;
 }
@@ -64,7 +65,7 @@ KERNEL_FUNCTION MhdSupport find_mhd_support(GasVector below, GasVector cell, Gas
     double magnetic[3];
     UNROLL
     for (int place = 0; place < 3; place++) {
-        magnetic[place] = 0.5 * dot_across(axis, field.at[place], field.at[place]);
+        magnetic[place] = 0.125 * dot_across(axis, field.twice[place], field.twice[place]);
     }
     const double pressure = cell.q[PRESSURE];
     const double jumps[2] = {pressure - below.q[PRESSURE], above.q[PRESSURE] - pressure};
@@ -111,7 +112,8 @@ typedef struct {
 // The field on a cell's two faces along `normal`, after half a step of its share of their change.
 KERNEL_FUNCTION void predict_faces(const MhdStencil *stencil, int normal, const double courant[3],
                                    double faces[2]) {
-    double loss[2][2];
+    double loss[2][2]; // on each side, along each axis across
+    const double crossed[2] = {courant[across(normal, 0)], courant[across(normal, 1)]};
     UNROLL
     for (int t = 0; t < 2; t++) {
         const int axis = across(normal, t);
@@ -125,13 +127,13 @@ KERNEL_FUNCTION void predict_faces(const MhdStencil *stencil, int normal, const 
             const int which = place_across(axis, normal);
             const double carried = above[axis] * stencil->beside[axis][1][which][side] -
                                    below[axis] * stencil->beside[axis][0][which][side];
-            loss[t][side] = courant[axis] * (carried - stretched);
+            loss[side][t] = carried - stretched;
         }
     }
     UNROLL
     for (int side = 0; side < 2; side++) {
-        faces[side] =
-            multiply_add(-0.25, loss[0][side] + loss[1][side], stencil->own.along[normal][side]);
+        faces[side] = multiply_add(-0.25, dot_across(normal, crossed, loss[side]),
+                                   stencil->own.along[normal][side]);
     }
 }
 
@@ -140,45 +142,61 @@ KERNEL_FUNCTION bool is_mhd_shock(const MhdStencil *stencil, FieldAcross field, 
     GasVector below = stencil->around.below[axis];
     GasVector cell = stencil->cell;
     GasVector above = stencil->around.above[axis];
-    below.q[PRESSURE] += 0.5 * dot_across(axis, field.at[0], field.at[0]);
+    below.q[PRESSURE] =
+        multiply_add(0.125, dot_across(axis, field.twice[0], field.twice[0]), below.q[PRESSURE]);
     cell.q[PRESSURE] += magnetic_energy(centre_field(stencil->own));
-    above.q[PRESSURE] += 0.5 * dot_across(axis, field.at[2], field.at[2]);
+    above.q[PRESSURE] =
+        multiply_add(0.125, dot_across(axis, field.twice[2], field.twice[2]), above.q[PRESSURE]);
     return is_shock(below, cell, above, axis);
 }
 
-// `accelerated` must be a constant. Without it, `support` is not read.
+// Gas that moves as one through a rough field converges by its rounding errors alone.
+KERNEL_FUNCTION bool outruns_rounding(const MhdStencil *stencil, int axis) {
+    const double below = stencil->around.below[axis].q[VELOCITY + axis];
+    const double above = stencil->around.above[axis].q[VELOCITY + axis];
+    return below - above > 1e-12 * fabs(below + above);
+}
+
+// `first_axis` is as in predict(). The supports before it are not read. The field comes first,
+// since its stencil takes more of a GPU's registers than its profile does.
 KERNEL_FUNCTION MhdProfile mhd_predict(const MhdStencil *stencil, const MhdSupport support[3],
-                                       bool accelerated, const double courant[3], double half_dt,
+                                       int first_axis, const double courant[3], double half_dt,
                                        const Eos *eos) {
-    const Support of_gas[3] = {support[0].gas, support[1].gas, support[2].gas};
     MhdProfile profile;
-    profile.gas = predict(stencil->cell, stencil->around, of_gas, accelerated ? 0 : 3, courant,
-                          half_dt, eos, true);
     bool shock[3];
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
+        const bool accelerated = axis >= first_axis;
         const FieldAcross field = field_across(stencil, axis);
         const GasVector below = stencil->around.below[axis];
         const GasVector above = stencil->around.above[axis];
-        const bool flattened = is_shock(below, stencil->cell, above, axis);
-        const double kept = worth_doing(flattened) ? slope_kept(below, above, axis, eos) : 1;
+        const double *step = support[axis].step;
+        double *slopes = profile.slope[axis];
         UNROLL
         for (int t = 0; t < 2; t++) {
-            const double own = field.at[1][t];
-            const double *step = support[axis].step;
-            double slope = accelerated ? half_slope(multiply_add(step[0], own, field.at[0][t]), own,
-                                                    multiply_add(-step[1], own, field.at[2][t]))
-                                       : half_slope(field.at[0][t], own, field.at[2][t]);
-            slope *= flattened ? kept : 1;
-            profile.slope[axis][t] =
-                accelerated ? multiply_add(support[axis].slope, own, slope) : slope;
+            const double own = field.twice[1][t];
+            slopes[t] =
+                0.5 * (accelerated ? half_slope(multiply_add(step[0], own, field.twice[0][t]), own,
+                                                multiply_add(-step[1], own, field.twice[2][t]))
+                                   : half_slope(field.twice[0][t], own, field.twice[2][t]));
+        }
+        const bool flattened = is_shock(below, stencil->cell, above, axis);
+        shock[axis] = is_mhd_shock(stencil, field, axis);
+        if (worth_doing(flattened | shock[axis])) {
+            const double kept = slope_kept(below, above, axis, eos);
+            slopes[0] *= flattened ? kept : 1;
+            slopes[1] *= flattened ? kept : 1;
+            shock[axis] &= outruns_rounding(stencil, axis);
+        }
+        UNROLL
+        for (int t = 0; t < 2 && accelerated; t++) {
+            slopes[t] = multiply_add(support[axis].slope, 0.5 * field.twice[1][t], slopes[t]);
         }
         profile.bulge[axis] = accelerated ? 1 + support[axis].bulge : 1;
         predict_faces(stencil, axis, courant, profile.shares.along[axis]);
         profile.field[axis] = mean_of_faces(profile.shares.along[axis]);
-        shock[axis] = is_mhd_shock(stencil, field, axis);
     }
-    const double volume = reciprocal(stencil->cell.q[DENSITY]);
+    double impulse[3]; // of the Lorentz force, reversed
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
         double field[2];
@@ -190,8 +208,16 @@ KERNEL_FUNCTION MhdProfile mhd_predict(const MhdStencil *stencil, const MhdSuppo
             current[t] = courant[axis] * profile.slope[axis][t] -
                          courant[other] * profile.slope[other][place_across(other, axis)];
         }
+        impulse[axis] = dot_across(axis, field, current);
+    }
+    const Support of_gas[3] = {support[0].gas, support[1].gas, support[2].gas};
+    profile.gas =
+        predict(stencil->cell, stencil->around, of_gas, first_axis, courant, half_dt, eos, true);
+    const double volume = reciprocal(stencil->cell.q[DENSITY]);
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
         double *velocity = &profile.gas.centre.q[VELOCITY + axis];
-        *velocity = multiply_add(-volume, dot_across(axis, field, current), *velocity);
+        *velocity = multiply_add(-volume, impulse[axis], *velocity);
         profile.gas.shock_sign[axis] = (shock[(axis + 1) % 3] | shock[(axis + 2) % 3]) ? -1 : 1;
     }
     return profile;

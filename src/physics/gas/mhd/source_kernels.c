@@ -2,6 +2,7 @@
 
 #include "core/exact_batch.h"
 #include "core/kernel.h"
+#include "physics/gas/cell.h"
 #include "physics/gas/plain_cell.h"
 
 KERNEL_FUNCTION void advect_mhd_cell(const MhdStep *step, const int cell[3]) {
@@ -28,6 +29,18 @@ KERNEL_SUBROUTINE void follow_floored_mass(const GasStep *step, const int cell[3
     }
 }
 
+KERNEL_FUNCTION void prefetch_magnetised(const MhdPass *pass, const int cell[3], int end) {
+    const GasField *gas = &pass->step.gas.old;
+    const FaceField *field = &pass->step.old;
+    gas_prefetch(gas, layout_index(&gas->layout, cell) + run_lead(&gas->layout, cell, end),
+                 GAS_VARIABLES);
+    const double *lower =
+        field->values + layout_index(&field->layout, cell) + run_lead(&field->layout, cell, end);
+    prefetch(lower);
+    prefetch(lower + field->layout.size);
+    prefetch(lower + 2 * field->layout.size + field->reach[2]);
+}
+
 KERNEL_FUNCTION void cool_and_limit_run(const MhdPass *pass, int64_t item) {
     const GasStep *step = &pass->step.gas;
     const GasField *gas = &step->old;
@@ -37,6 +50,7 @@ KERNEL_FUNCTION void cool_and_limit_run(const MhdPass *pass, int64_t item) {
     for (const int end = run_begin(&pass->runs, item, cell); cell[RUN_AXIS] < end;
          cell[RUN_AXIS]++) {
         const int64_t index = layout_index(&gas->layout, cell);
+        prefetch_magnetised(pass, cell, end);
         const Triple field = field_in_cell(&pass->step.old, cell);
         Outcome outcome = outcome_of(gas_load(gas->values, gas->layout.size, index));
         if (step->cooling.kind != COOLING_NONE) {
@@ -65,11 +79,15 @@ KERNEL_FUNCTION void cool_and_limit_run(const MhdPass *pass, int64_t item) {
 ITEM_KERNEL(mhd_cool_and_limit, MhdPass, cool_and_limit_run)
 
 KERNEL_FUNCTION void measure_run(const MhdPass *pass, int64_t item) {
+    if (pass->wanted && !*pass->wanted) {
+        return;
+    }
     const GasField *gas = &pass->step.gas.old;
     double fastest = 0;
     int cell[3];
     for (const int end = run_begin(&pass->runs, item, cell); cell[RUN_AXIS] < end;
          cell[RUN_AXIS]++) {
+        prefetch_magnetised(pass, cell, end);
         const GasVector state =
             gas_load(gas->values, gas->layout.size, layout_index(&gas->layout, cell));
         fastest =

@@ -11,6 +11,7 @@ void mhd_advect_species(Box box, const MhdStep *args);
 typedef struct {
     Runs runs;
     MhdStep step;
+    const uint64_t *wanted; // may be NULL; if it holds 0, the signals are not measured
 } MhdPass;
 
 // Cools, applies the floors and ceilings, and raises the signal rate.

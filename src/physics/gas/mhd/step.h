@@ -35,7 +35,20 @@ KERNEL_FUNCTION OpenEnds open_ends(const GasStep *step, int axis, int64_t index)
     return ends;
 }
 
-// The boundary condition on fluxes; `face` is the index of the cell above the face.
+// A face of a cell, as a set of these. Most faces, and those of inflow, have none.
+enum { ON_WALL = 1, ON_ONE_WAY_FACE = 2, ON_UPPER_SIDE = 4, FACE_KIND_BITS = 3 };
+
+// `face` is the index of the cell above it.
+KERNEL_FUNCTION unsigned face_kind(const MhdStep *step, int axis, int face) {
+    const OpenEnds lower = open_ends(&step->gas, axis, face);
+    const OpenEnds upper = open_ends(&step->gas, axis, face - 1);
+    const unsigned kind = is_wall_face(step, axis, face) ? ON_WALL
+                          : lower.below | upper.above    ? ON_ONE_WAY_FACE
+                                                         : 0;
+    return kind && face > 0 ? kind | ON_UPPER_SIDE : kind;
+}
+
+// The flux through a wall or a one-way face of the box.
 //
 // A wall is a perfect conductor, with no electric field along it. Field lines that thread it are
 // therefore tied to it: the gas's velocity across them is stopped by an Alfven wave.
@@ -43,23 +56,18 @@ KERNEL_FUNCTION OpenEnds open_ends(const GasStep *step, int axis, int64_t index)
 // A one-way face takes the flux of the state inside, which holds up an atmosphere whether the gas
 // or the field carries its weight. Gas that would enter is stopped by a fast wave instead, and only
 // the field's stress and work then pass.
-KERNEL_FUNCTION FacingFlux bounded_flux(const MhdStep *step, FacingFlux flux, const Fan *fan,
-                                        int axis, int face) {
-    const bool wall = is_wall_face(step, axis, face);
-    if (!wall && !(is_open_face(&step->gas, axis, face) && step->gas.one_way[axis][face > 0])) {
-        return flux;
-    }
-    const double outward = face > 0 ? 1 : -1;
-    FacingState inside = either_state(face > 0, fan->side[0], fan->side[1]);
+KERNEL_FUNCTION FacingFlux held_flux(const Fan *fan, int axis, unsigned kind) {
+    const bool wall = kind & ON_WALL;
+    const bool upper = kind & ON_UPPER_SIDE;
+    const double outward = upper ? 1 : -1;
+    FacingState inside = either_state(upper, fan->side[0], fan->side[1]);
     if (wall || outward * inside.speed < 0) {
-        inside.pressure -= (face > 0 ? fan->swept[0] : fan->swept[1]) * inside.speed;
+        inside.pressure -= (upper ? fan->swept[0] : fan->swept[1]) * inside.speed;
         inside.speed = 0;
     }
     FacingFlux held = flux_of_state(inside, fan->normal, axis);
     if (wall) {
         const double grip = outward * fabs(fan->normal) * sqrt(inside.density);
-        // With no field through it, the wall is an exact mirror.
-        held.normal_momentum = fan->normal == 0 ? flux.normal_momentum : held.normal_momentum;
         held.energy = 0;
         UNROLL
         for (int t = 0; t < 2; t++) {
@@ -76,13 +84,21 @@ KERNEL_FUNCTION bool suits_hlld(const Fan *fan, MhdSide below, MhdSide above) {
 }
 
 KERNEL_FUNCTION MhdFace solve_face(const MhdStep *step, MhdSide below, MhdSide above, int axis,
-                                   int face, bool first_order) {
+                                   unsigned kind, bool first_order) {
     const Fan fan = open_fan(below, above, axis, &step->gas.old.eos);
-    const FacingFlux flux = !first_order && suits_hlld(&fan, below, above)
-                                ? hlld_flux(&fan, axis)
-                                : mhd_two_wave_flux(&fan, axis, first_order);
-    return face_from_flux(bounded_flux(step, flux, &fan, axis, face), fan.contact, below, above,
-                          axis, step->gas.courant[axis]);
+    FacingFlux flux;
+    if (kind && ((kind & ON_ONE_WAY_FACE) || fan.normal != 0)) {
+        flux = held_flux(&fan, axis, kind);
+    } else {
+        flux = !first_order && suits_hlld(&fan, below, above)
+                   ? hlld_flux(&fan, axis)
+                   : mhd_two_wave_flux(&fan, axis, first_order);
+        if (kind) { // a wall with no field through it is an exact mirror
+            const FacingFlux mirrored = {0, flux.normal_momentum};
+            flux = mirrored;
+        }
+    }
+    return face_from_flux(flux, fan.contact, below, above, axis, step->gas.courant[axis]);
 }
 
 // What crosses an open face is tallied, `times` times. A march learns a part of the energy through
@@ -214,12 +230,19 @@ KERNEL_FUNCTION void store_upper_faces(const MhdStep *step, const int cell[3], i
     }
 }
 
-KERNEL_FUNCTION void store_swept_faces(const MhdStep *step, const int cell[3], int64_t index,
-                                       const SweptCell *swept) {
-    double *lower = step->next + layout_index(&step->old.layout, cell);
+// At the cell's place in the field's own layout.
+KERNEL_FUNCTION void store_lower_faces(const MhdStep *step, int64_t place, const CellFaces *faces) {
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        lower[axis * step->old.layout.size] = swept->faces.along[axis][0];
+        step->next[axis * step->old.layout.size + place] = faces->along[axis][0];
+    }
+}
+
+// The rest, which only the last cells of a brick have, or those that carry species.
+KERNEL_FUNCTION void store_other_faces(const MhdStep *step, const int cell[3], int64_t index,
+                                       const SweptCell *swept) {
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
         if (step->mass_fluxes) {
             step->mass_fluxes[axis * step->gas.old.layout.size + index] =
                 swept->mass.through[axis][0];

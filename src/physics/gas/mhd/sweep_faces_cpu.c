@@ -26,10 +26,11 @@ static void solve_unusual(const MhdBlock *block, FacePass pass, const int64_t *f
     const MhdStep *step = block->step;
     for (int i = pass.first; i <= block->end; i++) {
         const int face = axis == 0 ? row[0] + i - START : row[axis];
-        if (flagged[i] || is_wall_face(step, axis, face) || is_open_face(&step->gas, axis, face)) {
+        if (flagged[i] || face_kind(step, axis, face)) {
             put_face(pass.faces, i,
                      solve_face(step, side_load(pass.below, PITCH, i),
-                                side_load(pass.above, PITCH, i), axis, face, false));
+                                side_load(pass.above, PITCH, i), axis, face_kind(step, axis, face),
+                                false));
         }
     }
 }

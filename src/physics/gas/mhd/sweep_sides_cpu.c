@@ -180,8 +180,8 @@ KERNEL_FUNCTION void predict_cells(const MhdBlock *block, int j, int k, bool acc
         const MhdSupport support[3] = {support_at(scratch->support[0], i),
                                        support_at(scratch->support[1], i),
                                        support_at(scratch->support[2], i)};
-        const MhdProfile profile =
-            mhd_predict(&stencil, support, accelerated, falling.courant, 0.5 * falling.dt, &eos);
+        const MhdProfile profile = mhd_predict(&stencil, support, accelerated ? 0 : 3,
+                                               falling.courant, 0.5 * falling.dt, &eos);
         UNROLL
         for (int axis = 0; axis < 3; axis++) {
             side_store(scratch->lower[axis].q, PITCH, i, profile_side(&profile, axis, 0));
