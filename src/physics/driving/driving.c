@@ -106,7 +106,8 @@ void driving_stir(Driving *driving) {
     const double wanted = driving->power * clock->dt;
     const double root = hypot(work, sqrt(2 * square) * sqrt(wanted));
     stir.scale = 2 * wanted / (work < 0 ? work - root : work + root);
-    driving_kick(stir.grid.brick, &stir);
+    stir.runs = runs_over(stir.grid.brick);
+    driving_kick(runs_count(&stir.runs), &stir);
     driving->energy += stir.scale * (work + 0.5 * stir.scale * square);
 }
 

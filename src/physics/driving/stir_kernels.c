@@ -51,6 +51,7 @@ KERNEL_FUNCTION void measure_column(const Stirring *stir, const int column[3]) {
     for (int k = box.lower[2]; k < box.upper[2]; k++) {
         for (int j = box.lower[1]; j < box.upper[1]; j++) {
             const int cell[3] = {column[0], j, k};
+            gas_prefetch(&stir->gas, column_ahead(&stir->gas.layout, box, cell), MOMENTUM + 3);
             const GasVector state = gas_read_cell(&stir->gas, cell);
             double acceleration[3];
             stirring_at(stir, cell, acceleration);
@@ -71,17 +72,23 @@ KERNEL_FUNCTION void measure_column(const Stirring *stir, const int column[3]) {
 }
 CELL_KERNEL(driving_measure, Stirring, measure_column)
 
-// The gas is read first, so that memory works while the waves are summed.
-KERNEL_FUNCTION void kick_cell(const Stirring *stir, const int cell[3]) {
-    const GasVector state = gas_read_cell(&stir->gas, cell);
-    double change[3];
-    stirring_at(stir, cell, change);
-    UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        change[axis] = stir->scale * (change[axis] - stir->mean[axis]);
-    }
+KERNEL_FUNCTION void kick_run(const Stirring *stir, int64_t item) {
+    const GasField *gas = &stir->gas;
     GasEdits edits = {0};
-    gas_kick_cell(&stir->gas, layout_index(&stir->gas.layout, cell), state, change, &edits);
-    gas_commit(&stir->gas, edits);
+    int cell[3];
+    for (const int end = run_begin(&stir->runs, item, cell); cell[RUN_AXIS] < end;
+         cell[RUN_AXIS]++) {
+        const int64_t index = layout_index(&gas->layout, cell);
+        gas_prefetch(gas, index + run_lead(&gas->layout, cell, end), GAS_VARIABLES);
+        const GasVector state = gas_read(gas, index);
+        double change[3];
+        stirring_at(stir, cell, change);
+        UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            change[axis] = stir->scale * (change[axis] - stir->mean[axis]);
+        }
+        gas_kick_cell(gas, index, state, change, &edits);
+    }
+    gas_commit(gas, edits);
 }
-CELL_KERNEL(driving_kick, Stirring, kick_cell)
+ITEM_KERNEL(driving_kick, Stirring, kick_run)

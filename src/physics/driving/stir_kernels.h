@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/exact_sum.h"
+#include "mesh/runs.h"
 #include "physics/gas/cell.h"
 
 // A GPU reads it in one piece.
@@ -45,10 +46,11 @@ typedef struct {
     ExactSum *sums;
     double mean[3]; // of a, by mass
     double scale;   // the change of velocity is scale (a - mean)
+    Runs runs;      // over the brick
 } Stirring;
 
 // Over grid_columns().
 void driving_measure(Box box, const Stirring *args);
 
-// Over the brick.
-void driving_kick(Box box, const Stirring *args);
+// An item is a run.
+void driving_kick(int64_t count, const Stirring *args);

@@ -16,6 +16,12 @@ KERNEL_FUNCTION unsigned external_uses(const ExternalField *field) {
            field->component[2].uses;
 }
 
+// Whether it is three constants, as it is where the input gives none.
+KERNEL_FUNCTION bool external_is_uniform(const ExternalField *field) {
+    return !field->from_potential && !field->component[0].code && !field->component[1].code &&
+           !field->component[2].code;
+}
+
 // From a potential, the difference across `span`.
 KERNEL_FUNCTION double acceleration_along(const ExternalField *field, const Grid *grid,
                                           FormulaPoint point, int axis, double span) {

@@ -95,36 +95,53 @@ KERNEL_FUNCTION void measure_tide(const ExternalOnParticles *args, int64_t slot,
     raise_error(args, ACCURACY_EXTERNAL, args->view.mass[slot] * square * tide);
 }
 
-KERNEL_FUNCTION void accelerate_particle(const ExternalOnParticles *args, int64_t slot) {
+// A `uniform` field needs no formulas, and one of zero changes no column.
+KERNEL_FUNCTION void accelerate_particle(const ExternalOnParticles *args, int64_t slot,
+                                         bool uniform) {
     if (!particle_exists(&args->view, slot)) {
         return;
     }
-    const FormulaPoint point = particle_point(args, slot);
+    const FormulaPoint nowhere = {{0}};
+    const FormulaPoint point = uniform ? nowhere : particle_point(args, slot);
     if (args->measures_mutual) {
         raise_error(args, ACCURACY_MUTUAL, mutual_error(args, slot));
     }
     double acceleration[3];
     double square = 0;
     for (int axis = 0; axis < 3; axis++) {
-        acceleration[axis] = acceleration_on_particle(&args->field, &args->grid, point, axis);
+        acceleration[axis] = uniform
+                                 ? args->field.component[axis].constant
+                                 : acceleration_on_particle(&args->field, &args->grid, point, axis);
         const double total = (args->add ? args->acceleration[axis][slot] : 0) + acceleration[axis];
-        args->acceleration[axis][slot] = total;
+        if (!uniform || !args->add || acceleration[axis] != 0) {
+            args->acceleration[axis][slot] = total;
+        }
         square += total * total;
     }
-    if (args->measures_external) {
+    if (!uniform && args->measures_external) {
         measure_tide(args, slot, point, acceleration);
     }
-    if (args->potential) {
+    if (args->potential && !(uniform && args->add)) {
         const double mutual = args->add ? args->potential[slot] : 0;
-        args->potential[slot] = mutual + formula_evaluate(&args->field.potential, &point);
+        args->potential[slot] =
+            mutual + (uniform ? 0 : formula_evaluate(&args->field.potential, &point));
     }
     if (isfinite(square)) {
         atomic_raise_magnitude(args->strongest, sqrt(square));
     } else {
-        atomic_raise(args->fault, ~point.subject);
+        atomic_raise(args->fault, ~(uint64_t)args->view.id[slot]);
     }
 }
-ITEM_KERNEL(external_accelerate_particles, ExternalOnParticles, accelerate_particle)
+
+KERNEL_FUNCTION void accelerate_by_formulas(const ExternalOnParticles *args, int64_t slot) {
+    accelerate_particle(args, slot, false);
+}
+ITEM_KERNEL(external_accelerate_particles, ExternalOnParticles, accelerate_by_formulas)
+
+KERNEL_FUNCTION void accelerate_uniformly(const ExternalOnParticles *args, int64_t slot) {
+    accelerate_particle(args, slot, true);
+}
+ITEM_KERNEL(external_accelerate_uniformly, ExternalOnParticles, accelerate_uniformly)
 
 // The mutual potential counts half and the external one whole; the column holds their sum.
 KERNEL_FUNCTION void sum_energy(const ExternalOnParticles *args, int64_t slot) {

@@ -47,6 +47,7 @@ typedef struct {
     double spacing;        // the finest
 } ExternalOnParticles;
 
-// Both are over slots.
+// These are over slots. The second is for a field that external_is_uniform().
 void external_accelerate_particles(int64_t count, const ExternalOnParticles *args);
+void external_accelerate_uniformly(int64_t count, const ExternalOnParticles *args);
 void gravity_sum_energy(int64_t count, const ExternalOnParticles *args);

@@ -163,7 +163,8 @@ void gravity_accelerate(Gravity *gravity) {
     const Clock *clock = &gravity->world->clock;
     for (int set = 0; set < particles_set_count(gravity->particles); set++) {
         const ExternalOnParticles args = on_particles(gravity, set, clock->time + clock->dt);
-        external_accelerate_particles(args.view.slots, &args);
+        (external_is_uniform(&args.field) ? external_accelerate_uniformly
+                                          : external_accelerate_particles)(args.view.slots, &args);
     }
 }
 

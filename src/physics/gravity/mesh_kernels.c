@@ -94,8 +94,12 @@ KERNEL_FUNCTION void fill_source(const SourceArgs *args, int64_t item) {
     for (const int end = run_begin(&args->runs, item, cell); cell[RUN_AXIS] < end;
          cell[RUN_AXIS]++) {
         double *source = &args->source[layout_index(&args->layout, cell)];
-        double density =
-            args->gas.values ? gas_density(&args->gas, layout_index(&args->gas.layout, cell)) : 0;
+        double density = 0;
+        if (args->gas.values) {
+            const int64_t index = layout_index(&args->gas.layout, cell);
+            gas_prefetch(&args->gas, index + run_lead(&args->gas.layout, cell, end), DENSITY + 1);
+            density = gas_density(&args->gas, index);
+        }
         if (args->per_share > 0) {
             density += (double)double_to_bits(*source) * args->per_share;
         }
@@ -131,6 +135,13 @@ KERNEL_FUNCTION void kick_gas(const MeshOnGas *args, int64_t item) {
     for (const int end = run_begin(&args->runs, item, cell); cell[RUN_AXIS] < end;
          cell[RUN_AXIS]++) {
         const int64_t index = layout_index(&gas->layout, cell);
+        const int64_t ahead = index + run_lead(&gas->layout, cell, end);
+        gas_prefetch(gas, ahead, GAS_VARIABLES);
+        prefetch(&args->owed[ahead]);
+        const Layout *layout = &args->potential.layout;
+        prefetch(&args->potential.values[layout_index(layout, cell) +
+                                         layout->stride[2] * grid_uses_axis(&args->grid, 2) +
+                                         run_lead(layout, cell, end)]);
         GasVector state = gas_read(gas, index);
         const CellGravity acceleration = {{face_accelerations(args, cell, 0),
                                            face_accelerations(args, cell, 1),

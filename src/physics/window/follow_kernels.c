@@ -30,18 +30,24 @@ KERNEL_FUNCTION void measure_followed(const Boost *boost, const int column[3]) {
 }
 CELL_KERNEL(window_measure, Boost, measure_followed)
 
-KERNEL_FUNCTION void boost_cell(const Boost *boost, const int cell[3]) {
+KERNEL_FUNCTION void boost_run(const Boost *boost, int64_t item) {
+    const GasField *gas = &boost->gas;
     double change[3];
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
         change[axis] = axis == boost->grid.window.axis ? -boost->speed : 0;
     }
-    const int64_t index = layout_index(&boost->gas.layout, cell);
     GasEdits edits = {0};
-    gas_kick_cell(&boost->gas, index, gas_read(&boost->gas, index), change, &edits);
-    gas_commit(&boost->gas, edits);
+    int cell[3];
+    for (const int end = run_begin(&boost->runs, item, cell); cell[RUN_AXIS] < end;
+         cell[RUN_AXIS]++) {
+        const int64_t index = layout_index(&gas->layout, cell);
+        gas_prefetch(gas, index + run_lead(&gas->layout, cell, end), GAS_VARIABLES);
+        gas_kick_cell(gas, index, gas_read(gas, index), change, &edits);
+    }
+    gas_commit(gas, edits);
 }
-CELL_KERNEL(window_boost_gas, Boost, boost_cell)
+ITEM_KERNEL(window_boost_gas, Boost, boost_run)
 
 KERNEL_FUNCTION void boost_slots(const Boost *boost, int64_t item) {
     const ParticleView *view = &boost->view;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/exact_sum.h"
+#include "mesh/runs.h"
 #include "particles/view.h"
 #include "physics/gas/state.h"
 
@@ -16,11 +17,14 @@ typedef struct {
     ExactSum *sums;
     double speed;
     ParticleView view;
+    Runs runs; // over the brick
 } Boost;
 
-// Over grid_columns() and the brick.
+// Over grid_columns().
 void window_measure(Box box, const Boost *args);
-void window_boost_gas(Box box, const Boost *args);
+
+// An item is a run.
+void window_boost_gas(int64_t count, const Boost *args);
 
 // An item takes this many slots, with a stride of the number of items. Adds their gain of energy to
 // `sums`.

@@ -65,7 +65,8 @@ static void follow(Window *window) {
     window_measure(grid_columns(grid), &boost);
     ranks_total(boost.sums, FOLLOW_SUMS, sums);
     boost.speed = sums[FOLLOWED_MASS] > 0 ? sums[FOLLOWED_MOMENTUM] / sums[FOLLOWED_MASS] : 0;
-    window_boost_gas(grid->brick, &boost);
+    boost.runs = runs_over(grid->brick);
+    window_boost_gas(runs_count(&boost.runs), &boost);
     boost_particles(window, boost);
     window->energy += boost.speed * (0.5 * boost.speed * sums[ALL_MASS] - sums[ALL_MOMENTUM]) *
                       grid_cell_volume(grid);

@@ -3,26 +3,33 @@
 #include "solvers/multigrid/cycle_kernels.h"
 
 #include "core/kernel.h"
+#include "mesh/columns.h"
 #include "solvers/multigrid/transfer.h"
 
-KERNEL_FUNCTION void survey_run(const LevelSumArgs *args, int64_t item) {
+// The mean must be right to an ulp, or a periodic solve could not converge. The square is only a
+// norm.
+KERNEL_FUNCTION void survey_column(const LevelSumArgs *args, const int column[3]) {
+    const Level *level = &args->level;
+    const Box box = grid_column_cells(&level->grid, column);
     ExactBatch plain = {0};
-    ExactBatch square = {0};
-    int cell[3];
-    for (const int end = run_begin(&args->runs, item, cell); cell[RUN_AXIS] < end;
-         cell[RUN_AXIS]++) {
-        double *source = &args->level.source[layout_index(&args->level.layout, cell)];
-        const double left = *source - args->shift;
-        if (args->shift != 0) {
-            *source = left;
+    double square = 0;
+    for (int k = box.lower[2]; k < box.upper[2]; k++) {
+        for (int j = box.lower[1]; j < box.upper[1]; j++) {
+            const int cell[3] = {column[0], j, k};
+            prefetch(&level->source[column_ahead(&level->layout, box, cell)]);
+            double *source = &level->source[layout_index(&level->layout, cell)];
+            const double left = *source - args->shift;
+            if (args->shift != 0) {
+                *source = left;
+            }
+            exact_batch_add(&plain, &args->sums[SUM_PLAIN], left);
+            square += left * left;
         }
-        exact_batch_add(&plain, &args->sums[SUM_PLAIN], left);
-        exact_batch_add(&square, &args->sums[SUM_SQUARE], left * left);
     }
     exact_batch_finish(&plain, &args->sums[SUM_PLAIN]);
-    exact_batch_finish(&square, &args->sums[SUM_SQUARE]);
+    exact_sum_add_by_warp(&args->sums[SUM_SQUARE], square);
 }
-ITEM_KERNEL(poisson_survey, LevelSumArgs, survey_run)
+CELL_KERNEL(poisson_survey, LevelSumArgs, survey_column)
 
 KERNEL_FUNCTION void relax_run(const RelaxArgs *args, int64_t item) {
     const Level *level = &args->level;
@@ -61,11 +68,28 @@ KERNEL_FUNCTION ChildSums sum_children(const Level *fine, const int parent[3]) {
     return sums;
 }
 
+// What sum_children() will read for the parent above, if every axis is halved.
+KERNEL_FUNCTION void prefetch_next_children(const Level *fine, const int parent[3]) {
+    if (fine->halved[0] && fine->halved[1] && fine->halved[2]) {
+        const int first[3] = {2 * parent[0], 2 * parent[1], 2 * parent[2] + 2};
+        UNROLL
+        for (int row = 0; row < 4; row++) {
+            const int64_t index = layout_index(&fine->layout, first) + row % 2 * fine->step[1] +
+                                  row / 2 * fine->step[2];
+            prefetch(&fine->source[index]);
+            prefetch(&fine->potential[index + fine->step[2]]);
+        }
+    }
+}
+
 KERNEL_FUNCTION void restrict_run(const TransferArgs *args, int64_t item) {
     LevelSums survey = {{0}};
     int cell[3];
     for (const int end = run_begin(&args->runs, item, cell); cell[RUN_AXIS] < end;
          cell[RUN_AXIS]++) {
+        if (RUN_AXIS == 2 && cell[2] + 1 < end) {
+            prefetch_next_children(&args->fine, cell);
+        }
         keep_children(args, &survey, cell, sum_children(&args->fine, cell));
     }
     finish_survey(args, &survey);
@@ -76,6 +100,8 @@ KERNEL_FUNCTION void prolong_run(const TransferArgs *args, int64_t item) {
     int cell[3];
     for (const int end = run_begin(&args->runs, item, cell); cell[RUN_AXIS] < end;
          cell[RUN_AXIS]++) {
+        const Layout *layout = &args->fine.layout;
+        prefetch(&args->fine.potential[layout_index(layout, cell) + run_lead(layout, cell, end)]);
         prolong_cell(args, cell);
     }
 }

@@ -10,14 +10,14 @@
 enum { SUM_PLAIN, SUM_SQUARE, POISSON_SUMS };
 
 typedef struct {
-    Runs runs;
     Level level;
     double shift;
     ExactSum *sums;
 } LevelSumArgs;
 
-// Subtracts `shift` from the source, and sums the result and its square.
-void poisson_survey(int64_t count, const LevelSumArgs *args);
+// Over grid_columns() of the first level: subtracts `shift` from the source, and sums the result
+// and its square.
+void poisson_survey(Box box, const LevelSumArgs *args);
 
 typedef struct {
     Runs runs;

@@ -223,6 +223,7 @@ void lattice_sum(FaceLattice *lattice, const double *source, double scale) {
     if (args->face_starts[FACES] > 0) {
         lattice_sum_normal(nodes_and_terms, args);
         lattice_sum_rows(nodes_and_terms, args);
-        lattice_sum_columns(args->face_starts[FACES], args);
+        lattice_sum_columns(nodes_and_terms, args);
+        lattice_sum_terms(args->face_starts[FACES], args);
     }
 }

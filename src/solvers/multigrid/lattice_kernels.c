@@ -144,14 +144,19 @@ KERNEL_FUNCTION void sum_node_rows(const LatticeArgs *args, const int item[3]) {
 }
 CELL_KERNEL(lattice_sum_rows, LatticeArgs, sum_node_rows)
 
-KERNEL_FUNCTION void sum_node_columns(const LatticeArgs *args, int64_t item) {
-    const FaceNode node = face_node(args, (int)item);
+KERNEL_FUNCTION void sum_node_columns(const LatticeArgs *args, const int item[3]) {
+    const FaceNode node = face_node(args, item[0]);
+    const int64_t index = partial_index(args, item[1], item[0]);
+    args->partial[0][index] = sum_line(args, node.axes.v, item[1], node.v, &args->partial[1][index],
+                                       args->nodes.box.upper[node.axes.u]);
+}
+CELL_KERNEL(lattice_sum_columns, LatticeArgs, sum_node_columns)
+
+KERNEL_FUNCTION void sum_node_terms(const LatticeArgs *args, int64_t item) {
     double sum = 0;
     for (int term = 0; term < args->terms; term++) {
-        sum += sum_line(args, node.axes.v, term, node.v,
-                        &args->partial[1][partial_index(args, term, (int)item)],
-                        args->nodes.box.upper[node.axes.u]);
+        sum += args->partial[0][partial_index(args, term, (int)item)];
     }
     args->coefficients[item] = sum;
 }
-ITEM_KERNEL(lattice_sum_columns, LatticeArgs, sum_node_columns)
+ITEM_KERNEL(lattice_sum_terms, LatticeArgs, sum_node_terms)

@@ -34,19 +34,20 @@ typedef struct {
     Layout layout;        // of the source
     double scale;         // units of fixed point in a unit source
     int64_t *shares;      // by node, in fixed point
-    double *partial[2];   // [term][face node], after one axis and after two
+    double *partial[2];   // [term][face node], in turn after each axis
     double *coefficients; // of the potential's splines, by face node
 } LatticeArgs;
 
 // Over tiles: deposits the source on the nodes.
 void lattice_share(Box box, const LatticeArgs *args);
 
-// Over face nodes along x and terms along y: the sum along the normal, and then that along u.
+// Over face nodes along x and terms along y: the sums along the normal, along u and along v.
 void lattice_sum_normal(Box box, const LatticeArgs *args);
 void lattice_sum_rows(Box box, const LatticeArgs *args);
+void lattice_sum_columns(Box box, const LatticeArgs *args);
 
-// An item is a face node: the sum along v and over the terms.
-void lattice_sum_columns(int64_t count, const LatticeArgs *args);
+// An item is a face node: the sum over the terms.
+void lattice_sum_terms(int64_t count, const LatticeArgs *args);
 
 // After those, the wide terms' potential on an open face, beside a cell of its patch.
 KERNEL_FUNCTION double lattice_potential(const LatticeArgs *args, int face, const int cell[3]) {

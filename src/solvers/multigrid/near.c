@@ -56,6 +56,7 @@ NearField *near_create(const Grid *grid, const Decomposition *decomposition, Lay
     near->plan = plan;
     near->sheets = device_allocate_copy(plan.sheets, (int64_t)FACES * terms, sizeof(Sheet));
     near->args = (NearArgs){.grid = *grid,
+                            .sheets = near->sheets,
                             .terms = terms,
                             .taps = device_allocate_copy(taps, plan.taps, sizeof *taps),
                             .layout = source,
@@ -95,23 +96,17 @@ int64_t near_memory_needed(const Grid *grid, int terms) {
     return (plan.sums + plan.rows + plan.taps + 3 * margins) * (int64_t)sizeof(double);
 }
 
-static const NearArgs *on_face(NearField *near, int face, double *potential) {
-    NearArgs *args = &near->args;
-    args->axes = face_axes(&args->grid, face);
-    args->patch = box_layout(face_patch(&args->grid, args->grid.brick, face));
-    args->sheets = near->sheets + (int64_t)face * args->terms;
-    args->potential = potential;
-    return args;
-}
-
 // The last term's window is the largest. It has no rows if the face is closed or out of reach.
 static int max_rows(const NearField *near, int face) {
     const Sheet *last = &near->plan.sheets[(face + 1) * near->plan.terms - 1];
     return last->upper[1] - last->lower[1];
 }
 
-static Box strips_over(int width, int rows, int terms) {
-    return (Box){{0, 0, 0}, {(int)divide_up(width, device_is_gpu() ? 1 : CPU_STRIP), rows, terms}};
+// Widens a kernel's box to one face's cells.
+static void cover(Box *strips, int width, int rows) {
+    strips->upper[0] =
+        (int)max_int(strips->upper[0], divide_up(width, device_is_gpu() ? 1 : CPU_STRIP));
+    strips->upper[1] = (int)max_int(strips->upper[1], rows);
 }
 
 static void fill_windows(const NearField *near) {
@@ -128,27 +123,29 @@ static void fill_windows(const NearField *near) {
 
 void near_sum(NearField *near, const double *source, double scale,
               double *const potentials[FACES]) {
-    const Box brick = near->args.grid.brick;
-    const int terms = near->plan.terms;
-    near->args.source = source;
-    near->args.scale = scale;
-    device_fill(near->args.sums, 0, near->plan.sums, sizeof(double));
+    NearArgs *args = &near->args;
+    const Box brick = args->grid.brick;
+    args->source = source;
+    args->scale = scale;
+    Box layers = {{0}, {0, 0, FACES * args->terms}};
+    Box rows = layers;
+    Box columns = {{0}, {0, 0, FACES}};
     for (int face = 0; face < FACES; face++) {
-        if (max_rows(near, face) > 0) {
-            const NearArgs *args = on_face(near, face, NULL);
-            near_sum_normal(strips_over(box_extent(brick, args->axes.u),
-                                        box_extent(brick, args->axes.v), terms),
-                            args);
+        const FaceAxes axes = face_axes(&args->grid, face);
+        const Box patch = face_patch(&args->grid, brick, face);
+        const bool reached = max_rows(near, face) > 0;
+        args->faces[face] = (NearFace){reached, axes, box_layout(patch), potentials[face]};
+        if (reached) {
+            cover(&layers, box_extent(brick, axes.u), box_extent(brick, axes.v));
+        }
+        if (reached && box_volume(patch) > 0) {
+            cover(&rows, box_extent(patch, axes.u), max_rows(near, face));
+            cover(&columns, box_extent(patch, axes.u), box_extent(patch, axes.v));
         }
     }
+    device_fill(args->sums, 0, near->plan.sums, sizeof(double));
+    near_sum_normal(layers, args);
     fill_windows(near);
-    for (int face = 0; face < FACES; face++) {
-        const NearArgs *args = on_face(near, face, potentials[face]);
-        if (max_rows(near, face) > 0 && args->patch.size > 0) {
-            const int width = box_extent(args->patch.box, args->axes.u);
-            near_blur_rows(strips_over(width, max_rows(near, face), terms), args);
-            near_blur_columns(strips_over(width, box_extent(args->patch.box, args->axes.v), 1),
-                              args);
-        }
-    }
+    near_blur_rows(rows, args);
+    near_blur_columns(columns, args);
 }

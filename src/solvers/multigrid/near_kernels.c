@@ -22,7 +22,8 @@ KERNEL_FUNCTION void add_strip(double sums[STRIP], int length, double weight, co
 
 // Each tile's part is rounded to fixed point by itself, so the ranks do not change the total.
 KERNEL_FUNCTION void sum_layers(const NearArgs *args, const int item[3]) {
-    const FaceAxes axes = args->axes;
+    const NearFace *face = &args->faces[item[2] / args->terms];
+    const FaceAxes axes = face->axes;
     const Box *brick = &args->grid.brick;
     const Sheet *sheet = &args->sheets[item[2]];
     const int cells = args->grid.cells[axes.normal];
@@ -30,11 +31,11 @@ KERNEL_FUNCTION void sum_layers(const NearArgs *args, const int item[3]) {
     const int lowest =
         (int)max_int(brick->lower[axes.normal], axes.side ? cells - sheet->depth : 0);
     const int end = (int)min_int(brick->upper[axes.normal], axes.side ? cells : sheet->depth);
-    if (lowest >= end) {
-        return;
-    }
     const int u = brick->lower[axes.u] + item[0] * STRIP;
     const int v = brick->lower[axes.v] + item[1];
+    if (!face->reached || lowest >= end || u >= brick->upper[axes.u] || v >= brick->upper[axes.v]) {
+        return;
+    }
     const int length = strip_length(u, brick->upper[axes.u]);
     const Layout *layout = &args->layout;
     const int64_t along = layout->stride[axes.u];
@@ -76,27 +77,32 @@ KERNEL_FUNCTION void convert_sum(const NearArgs *args, int64_t item) {
 }
 ITEM_KERNEL(near_convert, NearArgs, convert_sum)
 
+// 0 where this rank has no potential to find.
+KERNEL_FUNCTION int patch_width(const NearFace *face) {
+    return face->reached && face->patch.size > 0 ? box_extent(face->patch.box, face->axes.u) : 0;
+}
+
 // Where a row of the patch's width begins, among those blurred along u.
-KERNEL_FUNCTION double *blurred_row(const NearArgs *args, const Sheet *sheet, int v) {
-    return args->rows + sheet->rows +
-           (int64_t)(v - sheet->lower[1]) * box_extent(args->patch.box, args->axes.u);
+KERNEL_FUNCTION double *blurred_row(const NearArgs *args, const Sheet *sheet, int width, int v) {
+    return args->rows + sheet->rows + (int64_t)(v - sheet->lower[1]) * width;
 }
 
 KERNEL_FUNCTION void blur_row(const NearArgs *args, const int item[3]) {
     const Sheet *sheet = &args->sheets[item[2]];
     const int v = sheet->lower[1] + item[1];
-    if (v >= sheet->upper[1]) {
+    const int width = patch_width(&args->faces[item[2] / args->terms]);
+    const int first = item[0] * STRIP;
+    if (v >= sheet->upper[1] || first >= width) {
         return;
     }
-    const int first = item[0] * STRIP;
-    const int length = strip_length(first, box_extent(args->patch.box, args->axes.u));
+    const int length = strip_length(first, width);
     const double *values = args->sums + window_index(sheet, sheet->lower[0] + first, v);
     const double *taps = args->taps + sheet->taps[0];
     double sums[STRIP] = {0};
     for (int tap = 0, last = 2 * sheet->reach[0]; tap <= last; tap++) {
         add_strip(sums, length, taps[tap], values + tap, 1);
     }
-    double *row = blurred_row(args, sheet, v) + first;
+    double *row = blurred_row(args, sheet, width, v) + first;
     for (int i = 0; i < length; i++) {
         row[i] = sums[i];
     }
@@ -104,25 +110,29 @@ KERNEL_FUNCTION void blur_row(const NearArgs *args, const int item[3]) {
 CELL_KERNEL(near_blur_rows, NearArgs, blur_row)
 
 KERNEL_FUNCTION void blur_columns(const NearArgs *args, const int item[3]) {
-    const FaceAxes axes = args->axes;
-    const int width = box_extent(args->patch.box, axes.u);
+    const NearFace *face = &args->faces[item[2]];
+    const FaceAxes axes = face->axes;
+    const int width = patch_width(face);
     const int first = item[0] * STRIP;
     const int length = strip_length(first, width);
-    const int v = args->patch.box.lower[axes.v] + item[1];
+    const int v = face->patch.box.lower[axes.v] + item[1];
+    if (first >= width || v >= face->patch.box.upper[axes.v]) {
+        return;
+    }
     double sums[STRIP] = {0};
     for (int term = 0; term < args->terms; term++) {
-        const Sheet *sheet = &args->sheets[term];
+        const Sheet *sheet = &args->sheets[item[2] * args->terms + term];
         const int lowest = (int)max_int(v - sheet->reach[1], sheet->lower[1]);
         const int end = (int)min_int(v + sheet->reach[1] + 1, sheet->upper[1]);
         const double *taps = args->taps + sheet->taps[1] + (lowest - v + sheet->reach[1]);
-        const double *rows = blurred_row(args, sheet, lowest) + first;
+        const double *rows = blurred_row(args, sheet, width, lowest) + first;
         for (int row = 0; row < end - lowest; row++, rows += width) {
             add_strip(sums, length, taps[row], rows, 1);
         }
     }
-    double *potential = args->potential + item[1] * args->patch.stride[axes.v];
+    double *potential = face->potential + item[1] * face->patch.stride[axes.v];
     for (int i = 0; i < length; i++) {
-        potential[(first + i) * args->patch.stride[axes.u]] = sums[i] / args->scale;
+        potential[(first + i) * face->patch.stride[axes.u]] = sums[i] / args->scale;
     }
 }
 CELL_KERNEL(near_blur_columns, NearArgs, blur_columns)

@@ -1,4 +1,4 @@
-// The kernels that sum the narrow terms of the Green's function onto one open face, cell by cell.
+// The kernels that sum the narrow terms of the Green's function onto the open faces, cell by cell.
 #pragma once
 
 #include "solvers/multigrid/face.h"
@@ -24,10 +24,16 @@ KERNEL_FUNCTION int64_t window_index(const Sheet *sheet, int u, int v) {
 }
 
 typedef struct {
-    Grid grid;
+    bool reached; // it is open, and within reach of the brick
     FaceAxes axes;
     Layout patch;
-    const Sheet *sheets; // by term
+    double *potential; // over the patch
+} NearFace;
+
+typedef struct {
+    Grid grid;
+    NearFace faces[FACES];
+    const Sheet *sheets; // by face and term
     int terms;
     const double *taps;
     const double *source;
@@ -35,10 +41,11 @@ typedef struct {
     double scale;  // units of fixed point in a unit source
     double *sums;  // in fixed point until near_convert
     double *rows;
-    double *potential; // over the patch
 } NearArgs;
 
-// Each is over strips along x, rows along y and terms along z, all counted from 0.
+// Each is over strips along x, rows along y and sheets along z, all counted from 0, or faces for
+// the last. All faces go at once, since one alone would not fill a GPU. The box must cover the
+// largest.
 void near_sum_normal(Box box, const NearArgs *args);   // the brick's cells, into the sums
 void near_blur_rows(Box box, const NearArgs *args);    // the windows' rows, along u
 void near_blur_columns(Box box, const NearArgs *args); // the patch, along v, for all terms at once

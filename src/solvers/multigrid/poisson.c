@@ -13,6 +13,7 @@
 
 #include "core/cpu/vectors.h"
 #include "core/memory.h"
+#include "mesh/columns.h"
 #include "mpi/parcels.h"
 #include "mpi/ranks.h"
 #include "solvers/multigrid/cycle_kernels.h"
@@ -240,9 +241,9 @@ static void read_means(const Poisson *poisson, double means[POISSON_SUMS]) {
 
 static void survey_source(const Poisson *poisson, double shift, double means[POISSON_SUMS]) {
     const Level *level = poisson->hierarchy.levels;
-    const LevelSumArgs args = {runs_over(level->grid.brick), *level, shift, poisson->sums};
+    const LevelSumArgs args = {*level, shift, poisson->sums};
     exact_sums_clear(poisson->sums, POISSON_SUMS);
-    poisson_survey(runs_count(&args.runs), &args);
+    poisson_survey(grid_columns(&level->grid), &args);
     read_means(poisson, means);
 }
 
