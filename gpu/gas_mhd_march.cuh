@@ -398,7 +398,7 @@ template <int ROWS, BoxKind BOX, GravityKind GRAVITY> struct MhdColumn {
             faces[0][1].q[v] = from_lane_above(x.gas.q[v]);
             double loss = loss_in_plane(gas.courant, faces[0][1].q[v] - faces[0][0].q[v],
                                         faces[1][1].q[v] - faces[1][0].q[v]);
-            if (v >= MOMENTUM + FIRST_AXIS && v < ENERGY) {
+            if (v - MOMENTUM >= FIRST_AXIS && v != ENERGY) {
                 loss -= turn.extra_impulse[v - MOMENTUM];
             }
             shared.in_plane[v * THREADS + thread] = loss;

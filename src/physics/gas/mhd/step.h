@@ -40,11 +40,9 @@ enum { ON_WALL = 1, ON_ONE_WAY_FACE = 2, ON_UPPER_SIDE = 4, FACE_KIND_BITS = 3 }
 
 // `face` is the index of the cell above it.
 KERNEL_FUNCTION unsigned face_kind(const MhdStep *step, int axis, int face) {
-    const OpenEnds lower = open_ends(&step->gas, axis, face);
-    const OpenEnds upper = open_ends(&step->gas, axis, face - 1);
-    const unsigned kind = is_wall_face(step, axis, face) ? ON_WALL
-                          : lower.below | upper.above    ? ON_ONE_WAY_FACE
-                                                         : 0;
+    const bool one_way =
+        open_ends(&step->gas, axis, face).below || open_ends(&step->gas, axis, face - 1).above;
+    const unsigned kind = is_wall_face(step, axis, face) ? ON_WALL : one_way ? ON_ONE_WAY_FACE : 0;
     return kind && face > 0 ? kind | ON_UPPER_SIDE : kind;
 }
 
