@@ -1,0 +1,64 @@
+// State fields: users' formulas that may name the gas in a cell, as the history's sums may. They
+// are evaluated where they are needed, from the gas's own arrays, and so take no memory.
+#pragma once
+
+#include "formula/cell_point.h"
+#include "physics/gas/cell.h"
+#include "physics/gas/mhd/faces.h"
+#include "physics/gas/temperature.h"
+
+// What a name stands for. The primitive variables come first, and the species last.
+enum {
+    STATE_TEMPERATURE = GAS_VARIABLES,
+    STATE_MAGNETIC,
+    STATE_POTENTIAL = STATE_MAGNETIC + 3,
+    STATE_SPECIES
+};
+
+// The quantities that some formulas use, in the order of their variables.
+typedef struct {
+    int count;
+    uint8_t quantity[MAX_VARIABLES];
+} StateNames;
+
+// All that is needed to evaluate those formulas.
+typedef struct {
+    StateNames names;
+    Grid grid;
+    GasField gas;
+    FaceField field;
+    GasPotential potential;
+    TemperatureScale scale;
+    double time;
+} StateView;
+
+KERNEL_FUNCTION double state_quantity(const StateView *view, const int cell[3], GasVector state,
+                                      int quantity) {
+    const GasField *gas = &view->gas;
+    if (quantity >= STATE_SPECIES) {
+        return gas_scalar(gas, quantity - STATE_SPECIES)[layout_index(&gas->layout, cell)];
+    }
+    if (quantity == STATE_POTENTIAL) {
+        const GasPotential *mesh = &view->potential;
+        return mesh->values ? mesh->values[layout_index(&mesh->layout, cell)] - mesh->offset : 0;
+    }
+    if (quantity >= STATE_MAGNETIC) {
+        return field_in_cell(&view->field, cell).value[quantity - STATE_MAGNETIC];
+    }
+    return quantity == STATE_TEMPERATURE
+               ? temperature_of(view->scale, state.q[DENSITY], thermal_energy(state))
+               : gas_primitive(gas, state).q[quantity];
+}
+
+// For a cell of the brick that holds the conserved `state`, which need not be the stored one. The
+// point refers to `values`, which has room for MAX_VARIABLES.
+KERNEL_FUNCTION FormulaPoint state_point(const StateView *view, const int cell[3], GasVector state,
+                                         double *values) {
+    for (int i = 0; i < view->names.count; i++) {
+        values[i] = state_quantity(view, cell, state, view->names.quantity[i]);
+    }
+    FormulaPoint point = cell_point(&view->grid, cell);
+    point.time = view->time;
+    point.variables = values;
+    return point;
+}

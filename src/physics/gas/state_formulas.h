@@ -1,0 +1,13 @@
+// Compiles state fields (state_field.h), in the `create` of a module that comes after the species
+// and gravity. Their keys are of type KEY_TEXT.
+#pragma once
+
+#include "input/input.h"
+#include "physics/gas/gas.h"
+#include "physics/gas/state_field.h"
+
+// Adds what the formula uses to `names`, which several may share. With no node it is `absent`.
+Formula gas_state_formula(const Gas *gas, const Input *node, double absent, StateNames *names);
+
+// Holds as long as gas_field().
+StateView gas_state_view(Gas *gas, StateNames names, double time);
