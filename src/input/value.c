@@ -97,6 +97,9 @@ Formula input_formula_over(const Input *node, Variables *variables) {
     const Formula formula = formula_compile_over(node->document->scope, node->text, variables,
                                                  stream_of(node, FORMULA_OF_TIME), &error);
     value_report(node, &error);
+    if (node->key && node->key->quantity != QUANTITY_PURE && variables->used_count == 0) {
+        check_dimension(node, node->key);
+    }
     return move_to_device(node, formula);
 }
 

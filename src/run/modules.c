@@ -8,6 +8,7 @@
 #include "physics/driving/driving.h"
 #include "physics/energy/energy.h"
 #include "physics/feedback/feedback.h"
+#include "physics/gas/diffusion/diffusion.h"
 #include "physics/gas/gas.h"
 #include "physics/gravity/gravity.h"
 #include "physics/reactions/reactions.h"
@@ -37,6 +38,7 @@ const Module *const module_list[] = {
     &star_formation_module,
     &transport_module,
     &driving_module,
+    &diffusion_module,
     &window_module,
     &energy_module, // after all whose columns it adds up
     &sums_module, // last, since its formulas may name any field

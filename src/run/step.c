@@ -8,6 +8,7 @@
 #include "physics/driving/driving.h"
 #include "physics/energy/energy.h"
 #include "physics/feedback/feedback.h"
+#include "physics/gas/diffusion/diffusion.h"
 #include "physics/gas/gas.h"
 #include "physics/gravity/gravity.h"
 #include "physics/reactions/reactions.h"
@@ -32,6 +33,7 @@ void take_step(const World *world) {
     const bool dragged = world_find(world, &drag_module);
     Energy *energy = world_find(world, &energy_module);
     energy_open_step(energy);
+    STAGE("diffusion", diffusion_open_step, diffusion_module)
     STAGE("kick", particles_kick_whole, particles_module)
     STAGE("kick", dipoles_kick_whole, dipoles_module)
     STAGE("thermostat", thermostat_open_step, thermostat_module)
@@ -73,6 +75,7 @@ void take_step(const World *world) {
     STAGE("kick", particles_kick, particles_module)
     energy_tally_entrants(energy);
     STAGE("thermostat", thermostat_close_step, thermostat_module)
+    STAGE("diffusion", diffusion_close_step, diffusion_module)
     if (world->traits.has_gas && gas_magnetic_field(world_find(world, &gas_module)).values) {
         STAGE("gas", gas_close_step, gas_module)
     }

@@ -82,6 +82,11 @@ TANGLE = case(
     },
 )
 MIXED_FACES = "domain.boundary=[[inflow, outflow], [reflecting, outflow], [outflow, reflecting]]"
+DIFFUSIVE = [
+    "gas.viscosity=0.3/density + t",
+    "gas.resistivity=(y > 0.3)*(1 + x^2)",
+    "gas.conductivity=2*sqrt(pressure/density)",
+]
 TANGLE_VARIANTS = {
     "periodic": [],
     "bounded": [MIXED_FACES, "species.dye={fraction: uniform() < 0.3}"],

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 from harness import INPUTS, ROOT
-from mhd_scenes import TANGLE, TANGLE_VARIANTS
+from mhd_scenes import DIFFUSIVE, TANGLE, TANGLE_VARIANTS
 
 VALIDATION = ROOT / "tools/starsilt/validation/inputs"
 
@@ -622,6 +622,7 @@ SHORT_RUNS = {
         f"mhd_{name}": [TANGLE, *TANGLE_VARIANTS[name], "time.steps=2"]
         for name in ("periodic", "falling", "stratified", "meshed")
     },
+    "diffusion": [TANGLE, *DIFFUSIVE, *TANGLE_VARIANTS["bounded"], "time.steps=2"],
     "wave": [INPUTS / "bench/gas.yaml", "domain.cells=[32,32,16]", "time.steps=2"],
     "sort": [
         INPUTS / "bench/sort.yaml",

@@ -53,6 +53,12 @@ static const Key driving_keys[] = {
     {0},
 };
 
+static const Key conductivity_keys[] = {
+    {"value", KEY_TEXT, .required = true, .help = "the conductivity: a state field, or spitzer"},
+    {"isotropic", KEY_BOOLEAN, .fallback = "false", .help = "true ignores the magnetic field"},
+    {0},
+};
+
 static const Key gas_keys[] = {
     {"gamma", KEY_NUMBER, .fallback = "5/3", .help = "the ratio of specific heats, above 1"},
     {"density", KEY_FORMULA, .quantity = QUANTITY_DENSITY,
@@ -78,6 +84,13 @@ static const Key gas_keys[] = {
      .help = "upper limits; what they change is tallied"},
     {"cooling", KEY_CHOICE, .fallback = "none", .choices = "none cie ism", .keys = cooling_keys,
      .help = "radiative cooling and heating; needs units"},
+    {"viscosity", KEY_TEXT, .quantity = QUANTITY_DIFFUSIVITY,
+     .help = "the kinematic viscosity, in area per time: a state field"},
+    {"resistivity", KEY_TEXT, .quantity = QUANTITY_DIFFUSIVITY,
+     .help = "the magnetic diffusivity, in area per time: a state field"},
+    {"conductivity", KEY_TEXT, .keys = conductivity_keys,
+     .help =
+         "heat flux over temperature gradient, along any field lines: a state field, or spitzer"},
     {"fused", KEY_BOOLEAN, .fallback = "true",
      .help = "false updates each cell on its own: the same gas, far more slowly, as a check"},
     {"dual_energy", KEY_BOOLEAN, .fallback = "auto", .range = RANGE_POSITIVE, .choices = "auto",

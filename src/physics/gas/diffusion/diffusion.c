@@ -1,0 +1,201 @@
+// The module: its input, its memory and its place in the step.
+#include "physics/gas/diffusion/diffusion.h"
+
+#include "core/memory.h"
+#include "mesh/brick_memory.h"
+#include "physics/gas/diffusion/cell_kernels.h"
+#include "physics/gas/diffusion/super_step.h"
+#include "physics/gas/instance.h"
+#include "physics/gas/state_formulas.h"
+
+#include <stdlib.h>
+
+// Spitzer's conductivity over T^2.5, in erg/(s cm K^3.5), for a Coulomb logarithm of about 30.
+static const double cgs_spitzer = 6e-7;
+
+enum { MOST_PROCESSES = 3 };
+
+// A process has five sets of a stage's arrays, and up to two sets of three fluxes.
+enum { STAGE_SETS = 5 };
+
+struct Diffusion {
+    World *world;
+    Gas *gas;
+    Process processes[MOST_PROCESSES];
+    int count;
+    const Field *density; // a view
+    ConductionLaw conduction;
+    double *work; // which the processes use in turn
+    DiffusionPass shared;
+};
+
+static void diffusion_declare(World *world, const Input *section) {
+    static const char *const keys[] = {"viscosity", "resistivity", "conductivity"};
+    for (int i = 0; i < LENGTH_OF(keys); i++) {
+        world->traits.cell_cost += input_get(section, keys[i]) ? 2 : 0;
+    }
+}
+
+static Process *add_process(Diffusion *diffusion, const ProcessMethod *method, const Input *node,
+                            double rate_factor) {
+    Gas *gas = diffusion->gas;
+    Process *process = &diffusion->processes[diffusion->count++];
+    *process = (Process){method,
+                         gas,
+                         node,
+                         .rate_factor = rate_factor,
+                         .like_stage = method == &resistivity_method
+                                           ? gas->mhd.faces
+                                           : gas_register_view(gas, method->arrays),
+                         .like_cells = diffusion->density};
+    return process;
+}
+
+static void read_formula(Process *process) {
+    process->formula = gas_state_formula(process->gas, process->node, 0, &process->names);
+    if (!process->formula.code && process->formula.constant < 0) {
+        input_fail(process->node, "must not be negative, but is %.15g", process->formula.constant);
+    }
+}
+
+// Conduction needs an energy equation: this is the place to refuse it for gas that has none.
+static void add_conduction(Diffusion *diffusion, const Input *node) {
+    const Gas *gas = diffusion->gas;
+    const Units *units = &diffusion->world->units;
+    ConductionLaw *law = &diffusion->conduction;
+    law->specific_heat = units->given ? 1 / gas->step.scale.nominal_per_specific
+                                      : gas->step.old.eos.energy_per_pressure;
+    law->follows_field = gas->mhd.faces && !input_boolean(input_get(node, "isotropic"));
+    const Input *value = input_is_map(node) ? input_get(node, "value") : node;
+    Process *process = add_process(diffusion, &conduction_method, value, 1 / law->specific_heat);
+    if (strcmp(input_text(value), "spitzer") != 0) {
+        read_formula(process);
+    } else if (units->given) {
+        law->spitzer =
+            cgs_spitzer / units_scale(units, (Dimensions){.length = 1, .mass = 1, .time = -3});
+    } else {
+        input_fail(value, "spitzer needs the section `units`");
+    }
+}
+
+static void *diffusion_create(World *world, const Input *section) {
+    const Input *viscosity = input_get(section, "viscosity");
+    const Input *resistivity = input_get(section, "resistivity");
+    const Input *conductivity = input_get(section, "conductivity");
+    if (!viscosity && !resistivity && !conductivity) {
+        return NULL;
+    }
+    Gas *gas = gas_needed(world, section);
+    Diffusion *diffusion = host_allocate(1, sizeof *diffusion);
+    *diffusion = (Diffusion){world, gas, .density = gas_register_view(gas, 1)};
+    if (viscosity) {
+        // The square of the strain is at most twice that of the velocity's gradient.
+        read_formula(add_process(diffusion, &viscosity_method, viscosity, 2));
+    }
+    if (resistivity) {
+        if (!gas->mhd.faces) {
+            input_fail(resistivity, "needs gas.magnetic_field or gas.vector_potential");
+        }
+        read_formula(add_process(diffusion, &resistivity_method, resistivity, 1));
+    }
+    if (conductivity) {
+        add_conduction(diffusion, conductivity);
+    }
+    return diffusion;
+}
+
+// In doubles.
+static int64_t work_size(const Diffusion *diffusion) {
+    int64_t most = 0;
+    for (int i = 0; i < diffusion->count; i++) {
+        const Process *process = &diffusion->processes[i];
+        const int fluxes = process->method == &conduction_method    ? 6
+                           : process->method == &resistivity_method ? 3
+                                                                    : 0;
+        most = max_int(most, (STAGE_SETS * process->method->arrays + fluxes) *
+                                 field_layout(process->like_stage, &diffusion->world->grid).size);
+    }
+    return most;
+}
+
+static int64_t diffusion_memory_needed(const void *self) {
+    const Diffusion *diffusion = self;
+    if (!diffusion) {
+        return 0;
+    }
+    const int64_t cells = box_volume(stored_cells(diffusion->world));
+    return (work_size(diffusion) + 2 * cells) * (int64_t)sizeof(double) +
+           cells * (int64_t)sizeof(int32_t);
+}
+
+static void diffusion_allocate(void *self) {
+    Diffusion *diffusion = self;
+    if (!diffusion) {
+        return;
+    }
+    const int64_t cells = diffusion->density->layout.size;
+    diffusion->work = brick_allocate(work_size(diffusion), sizeof(double));
+    diffusion->shared = (DiffusionPass){
+        .conduction = diffusion->conduction,
+        .runs = runs_over(diffusion->world->grid.brick),
+        .links = brick_allocate(cells, sizeof(int32_t)),
+        .coefficient = brick_allocate(cells, sizeof(double)),
+        .heat = brick_allocate(cells, sizeof(double)),
+        .found = brick_allocate_zeroed(FOUND_WORDS, sizeof(uint64_t)),
+        .heat_sums = brick_sums(HEAT_SUMS),
+        .tallies = diffusion->gas->step.tallies,
+    };
+}
+
+static DiffusionPass pass_of(const Diffusion *diffusion, const Process *process) {
+    DiffusionPass pass = diffusion->shared;
+    pass.view = gas_state_view(diffusion->gas, process->names, 0);
+    pass.formula = process->formula;
+    pass.layout = process->like_stage->layout;
+    double **sets[STAGE_SETS + 1] = {&pass.start,      &pass.now,  &pass.older,
+                                     &pass.first_rate, &pass.mean, &pass.flux};
+    for (int i = 0; i < LENGTH_OF(sets); i++) {
+        *sets[i] = diffusion->work + pass.layout.size * process->method->arrays * i;
+    }
+    pass.passed = process->method == &conduction_method ? pass.flux + 3 * pass.layout.size : NULL;
+    return pass;
+}
+
+// From one share of the step to another. The closing half takes the processes in reverse order.
+static void diffuse(const Diffusion *diffusion, double from, double to) {
+    const World *world = diffusion->world;
+    const DiffusionPass first = pass_of(diffusion, &diffusion->processes[0]);
+    halo_copy(diffusion->density->halo, field_values(diffusion->density));
+    diffusion_link_cells(grid_widen(&world->grid, world->grid.brick, 1), &first);
+    for (int turn = 0; turn < diffusion->count; turn++) {
+        const Process *process = &diffusion->processes[to < 1 ? turn : diffusion->count - 1 - turn];
+        super_steps_take(process, pass_of(diffusion, process),
+                         world->clock.time + from * world->clock.dt, (to - from) * world->clock.dt);
+    }
+}
+
+// The step's length is chosen before its opening half. Diffusion may make the signals of an initial
+// state far faster, as when a field spreads into thin gas, so the first step leaves it all to the
+// end.
+static double opening_share(const Diffusion *diffusion) {
+    return diffusion->world->clock.step == 0 ? 0 : 0.5;
+}
+
+void diffusion_open_step(Diffusion *diffusion) {
+    if (opening_share(diffusion) > 0) {
+        diffuse(diffusion, 0, opening_share(diffusion));
+    }
+}
+
+void diffusion_close_step(Diffusion *diffusion) {
+    diffuse(diffusion, opening_share(diffusion), 1);
+}
+
+const Module diffusion_module = {
+    .key = "gas",
+    .declare = diffusion_declare,
+    .create = diffusion_create,
+    .memory_needed = diffusion_memory_needed,
+    .allocate = diffusion_allocate,
+    .destroy = free,
+};
