@@ -111,6 +111,36 @@ def test_an_alfven_wave_is_damped_by_viscosity_and_resistivity(starsilt):
     assert found == pytest.approx(0.03 * (2 * np.pi) ** 2, rel=0.01)
 
 
+def test_the_splitting_is_of_second_order(starsilt):
+    sine, cosine = "sin(2*pi*x)", "cos(2*pi*x)"
+    gas = {
+        "density": f"1 + 0.3*{sine}",
+        "pressure": f"1 + 0.3*{cosine}",
+        "velocity": [f"0.2*{sine}", f"0.2*{cosine}", 0],
+        "magnetic_field": [0.5, f"0.5*{sine}", 0],
+        "viscosity": 0.02,
+        "resistivity": 0.02,
+        "conductivity": "0.05*(pressure/density)^2.5",
+    }
+    runs = [starsilt(case({"cells": [cells, 1, 1]}, {"end": 0.2}, gas)) for cells in (64, 128, 256)]
+    pressures = [run.snapshot()["gas/pressure"].reshape(64, -1).mean(axis=1) for run in runs]
+    coarse, fine = np.abs(np.diff(pressures, axis=0)).mean(axis=1)
+    assert coarse / fine > 3.7
+
+
+def test_rigid_rotation_and_a_potential_field_are_left_alone(starsilt):
+    """The field has no current at the open faces either."""
+    domain = {"cells": [8, 8, 6], "boundary": "inflow"}
+    turning = {"velocity": ["1e-12*(z - y)", "1e-12*x", "-1e-12*x"], "viscosity": "1 + x*y"}
+    curved = {"magnetic_field": ["1e-12*y*z", "1e-12*x*z", "1e-12*x*y"], "resistivity": "1 + x*y"}
+    for gas, faces, name in (turning, "inflow", "velocity_x"), (curved, "outflow", "magnetic_x"):
+        scene = case(domain, {"dt": 0.1, "steps": 2}, {"density": 1, "pressure": 1e-24} | gas)
+        run = starsilt(scene, f"domain.boundary={faces}")
+        for field in name, "pressure":
+            first, last = (run.snapshot(index)[f"gas/{field}"] for index in (0, -1))
+            assert np.abs(last - first).max() < 1e-9 * np.abs(first).max(), field
+
+
 JUMPS = {
     "viscosity": ({"velocity": ["1e-9*(y > 0 ? 1 : -1)", 0, 0], "viscosity": 1}, "velocity_x"),
     "resistivity": (
@@ -206,10 +236,14 @@ def test_heat_follows_a_ring_of_field_lines(starsilt):
         first, last = (np.average(distance**2 + 0 * h, weights=h) for h in (heats[0], heats[-1]))
         return (last - first) / (2 * 0.1)
 
-    print(spread(radius * angle), spread(radius - 0.6), min(heat.min() for heat in heats))
-    assert spread(radius * angle) == pytest.approx(1, rel=0.03)
+    assert spread(radius * angle) == pytest.approx(1, rel=0.01)
     assert spread(radius - 0.6) < 0.01
     assert_budgets_close(run)
+
+
+def test_the_limit_on_new_extremes_is_the_same_on_any_ranks(starsilt):
+    scene = ring(32, 100, 0.1), "domain.tile=4"
+    assert_same_bits(starsilt(*scene), starsilt(*scene, ranks=3, checking=True))
 
 
 @pytest.mark.parametrize(
@@ -253,6 +287,22 @@ def test_spitzers_flux_saturates(starsilt, length, conductivity, field):
     gained = (run.snapshot()["gas/pressure"] - run.snapshot(0)["gas/pressure"]).ravel()[16:].sum()
     flux = gained / (GAMMA - 1) / 32 / dt * density * speed**3
     assert flux == pytest.approx(cosine / (1 / classical + 1 / saturated), rel=0.01)
+
+
+def test_a_hot_bubble_evaporates_its_wall_at_the_default_step(starsilt):
+    """A step a tenth as long gives the same bubble."""
+    gas = {
+        "density": "(x < 20 ? 0.01 : 10)*m_H/cm^3",
+        "temperature": "x < 20 ? 1e7 : 1e4",
+        "conductivity": "spitzer",
+    }
+    domain = {"cells": [64, 1, 1], "upper": [40, 1, 1], "boundary": "reflecting"}
+    scene = case(domain, {"end": 0.03}, gas, units={"length": "pc", "mass": "Msun", "time": "Myr"})
+    usual, short = starsilt(scene), starsilt(scene, "time.cfl=0.03")
+    found, wanted = (run.snapshot()["gas/temperature"].ravel() for run in (usual, short))
+    assert wanted[0] < 0.8e7
+    assert np.abs(found - wanted).sum() < 0.01 * wanted.sum()
+    assert_budgets_close(usual)
 
 
 ROCKY = [

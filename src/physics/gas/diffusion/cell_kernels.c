@@ -38,28 +38,6 @@ KERNEL_FUNCTION void link_cell(const DiffusionPass *pass, const int cell[3]) {
 }
 CELL_KERNEL(diffusion_link_cells, DiffusionPass, link_cell)
 
-// Gershgorin's bound: twice the diagonal, where a face has the mean coefficient of its two cells.
-KERNEL_FUNCTION void bound_cell_rate(const DiffusionPass *pass, const int cell[3]) {
-    const GasField *gas = &pass->view.gas;
-    const int64_t index = layout_index(&gas->layout, cell);
-    const int32_t links = pass->links[index];
-    if (links == NOT_GAS) {
-        return;
-    }
-    const double *own = pass->coefficient + index;
-    double rates[3];
-    UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        const int64_t stride = gas->layout.stride[axis];
-        const double below = link_has_values(link_at(links, axis, 0)) ? own[-stride] : *own;
-        const double above = link_has_values(link_at(links, axis, 1)) ? own[stride] : *own;
-        rates[axis] =
-            (2 * *own + (below + above)) * gas->inverse_spacing[axis] * gas->inverse_spacing[axis];
-    }
-    atomic_raise_magnitude(&pass->found[FOUND_RATE], sum_axes(rates) / gas_density(gas, index));
-}
-CELL_KERNEL(diffusion_bound_rate, DiffusionPass, bound_cell_rate)
-
 KERNEL_FUNCTION void sum_heat_run(const DiffusionPass *pass, int64_t item) {
     ExactBatch positive = {0};
     ExactBatch negative = {0};

@@ -6,11 +6,22 @@
 // Over the brick and one layer around it. The ghost cells of the density must be current.
 void diffusion_link_cells(Box box, const DiffusionPass *args);
 
-// Bounds the rate of decay, for a flux of `coefficient` times the gradient of something per mass.
-void diffusion_bound_rate(Box box, const DiffusionPass *args);
-
 // Over the runs: adds up the positive and the negative `heat`.
 void diffusion_sum_heat(int64_t count, const DiffusionPass *args);
+
+// Gershgorin's bound on the rate of decay, for something per mass whose flux through each face is
+// its gradient times these coefficients.
+KERNEL_FUNCTION void bound_decay(const DiffusionPass *pass, int64_t index, const double faces[6]) {
+    const GasField *gas = &pass->view.gas;
+    double rates[3];
+    UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const int lower = 2 * axis;
+        rates[axis] = 2 * sum_of_faces(faces + lower) * gas->inverse_spacing[axis] *
+                      gas->inverse_spacing[axis];
+    }
+    atomic_raise_magnitude(&pass->found[FOUND_RATE], sum_axes(rates) / gas_density(gas, index));
+}
 
 // Viscous and ohmic heating are the kinetic or magnetic energy that a cell loses and does not pass
 // on, so they conserve energy. Truncation can make that negative where it should be almost zero,

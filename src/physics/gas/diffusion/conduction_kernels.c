@@ -61,6 +61,41 @@ KERNEL_FUNCTION void start_temperature(const DiffusionPass *pass, const int cell
 }
 CELL_KERNEL(conduction_start, DiffusionPass, start_temperature)
 
+// The mean of two cells', which lets a front of heat enter gas that does not conduct yet. But where
+// the difference is one of density, the thin gas is the bottleneck, as in a harmonic mean.
+KERNEL_FUNCTION double face_conductivity(const DiffusionPass *pass, const double *stage,
+                                         int64_t one, int64_t other) {
+    const double *kappa = stage + pass->layout.size;
+    const bool thinner = gas_density(&pass->view.gas, one) < gas_density(&pass->view.gas, other);
+    const int64_t thin = thinner ? one : other;
+    const int64_t dense = thinner ? other : one;
+    const double mean = 0.5 * (kappa[one] + kappa[other]);
+    if (mean <= 2 * kappa[thin]) {
+        return mean;
+    }
+    const double ratio = gas_density(&pass->view.gas, thin) / gas_density(&pass->view.gas, dense);
+    return min_real(mean, 2 * max_real(kappa[thin], ratio * kappa[dense]));
+}
+
+KERNEL_FUNCTION void bound_conduction_rate(const DiffusionPass *pass, const int cell[3]) {
+    const int64_t index = layout_index(&pass->layout, cell);
+    const int32_t links = pass->links[index];
+    if (links == NOT_GAS) {
+        return;
+    }
+    double faces[6];
+    UNROLL
+    for (int face = 0; face < 6; face++) {
+        const bool shared = link_has_values(link_at(links, face / 2, face % 2));
+        const int64_t other =
+            index + (shared ? outward_sign(face % 2) * pass->layout.stride[face / 2] : 0);
+        faces[face] =
+            face_conductivity(pass, pass->start, index, other) / pass->conduction.specific_heat;
+    }
+    bound_decay(pass, index, faces);
+}
+CELL_KERNEL(conduction_bound_rate, DiffusionPass, bound_conduction_rate)
+
 // A stage may stray beyond the extremes, where the conductivity may have no meaning.
 KERNEL_FUNCTION double within_extremes(const DiffusionPass *pass, double nominal) {
     return min_real(max_real(nominal, pass->lowest), pass->highest);
@@ -140,8 +175,7 @@ KERNEL_FUNCTION double conducted_flux(const DiffusionPass *pass, const int cell[
     }
     const GasField *gas = &pass->view.gas;
     const ConductionLaw *law = &pass->conduction;
-    const double *kappa = pass->now + pass->layout.size;
-    const double conductivity = 0.5 * (kappa[face.values[0]] + kappa[face.values[1]]);
+    const double conductivity = face_conductivity(pass, pass->now, face.values[0], face.values[1]);
     double gradient[3];
     gradient[axis] = (true_temperature(pass, pass->now[face.values[1]]) -
                       true_temperature(pass, pass->now[face.values[0]])) *

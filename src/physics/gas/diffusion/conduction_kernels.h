@@ -13,6 +13,7 @@ void conduction_start(Box box, const DiffusionPass *args);
 void conduction_find_fluxes(Box box, const DiffusionPass *args);
 
 // Over the brick.
+void conduction_bound_rate(Box box, const DiffusionPass *args);
 void conduction_stage(Box box, const DiffusionPass *args);
 
 // Super-time-stepping is not monotone, so a cell may end up beyond the extremes of the start. The

@@ -32,18 +32,15 @@ struct Diffusion {
 static void diffusion_declare(World *world, const Input *section) {
     static const char *const keys[] = {"viscosity", "resistivity", "conductivity"};
     for (int i = 0; i < LENGTH_OF(keys); i++) {
-        world->traits.cell_cost += input_get(section, keys[i]) ? 2 : 0;
+        world->traits.cell_cost += input_get(section, keys[i]) ? 4 : 0;
     }
 }
 
-static Process *add_process(Diffusion *diffusion, const ProcessMethod *method, const Input *node,
-                            double rate_factor) {
+static Process *add_process(Diffusion *diffusion, const ProcessMethod *method, const Input *node) {
     Gas *gas = diffusion->gas;
     Process *process = &diffusion->processes[diffusion->count++];
-    *process = (Process){method,
-                         gas,
-                         node,
-                         .rate_factor = rate_factor,
+    *process = (Process){method, gas, node,
+
                          .like_stage = method == &resistivity_method
                                            ? gas->mhd.faces
                                            : gas_register_view(gas, method->arrays),
@@ -67,7 +64,7 @@ static void add_conduction(Diffusion *diffusion, const Input *node) {
                                       : gas->step.old.eos.energy_per_pressure;
     law->follows_field = gas->mhd.faces && !input_boolean(input_get(node, "isotropic"));
     const Input *value = input_is_map(node) ? input_get(node, "value") : node;
-    Process *process = add_process(diffusion, &conduction_method, value, 1 / law->specific_heat);
+    Process *process = add_process(diffusion, &conduction_method, value);
     if (strcmp(input_text(value), "spitzer") != 0) {
         read_formula(process);
     } else if (units->given) {
@@ -89,14 +86,13 @@ static void *diffusion_create(World *world, const Input *section) {
     Diffusion *diffusion = host_allocate(1, sizeof *diffusion);
     *diffusion = (Diffusion){world, gas, .density = gas_register_view(gas, 1)};
     if (viscosity) {
-        // The square of the strain is at most twice that of the velocity's gradient.
-        read_formula(add_process(diffusion, &viscosity_method, viscosity, 2));
+        read_formula(add_process(diffusion, &viscosity_method, viscosity));
     }
     if (resistivity) {
         if (!gas->mhd.faces) {
             input_fail(resistivity, "needs gas.magnetic_field or gas.vector_potential");
         }
-        read_formula(add_process(diffusion, &resistivity_method, resistivity, 1));
+        read_formula(add_process(diffusion, &resistivity_method, resistivity));
     }
     if (conductivity) {
         add_conduction(diffusion, conductivity);

@@ -52,7 +52,7 @@ static void start_viscosity(const Process *process, DiffusionPass *pass) {
     halo_copy(process->like_stage->halo, pass->start);
     halo_copy(process->like_cells->halo, pass->heat);
     viscosity_weigh(with_layer_around(pass), pass);
-    diffusion_bound_rate(brick_of(pass), pass);
+    viscosity_bound_rate(brick_of(pass), pass);
 }
 
 static void stage_viscosity(const DiffusionPass *pass) {
@@ -108,8 +108,7 @@ const ProcessMethod resistivity_method = {
 static void start_conduction(const Process *process, DiffusionPass *pass) {
     conduction_start(with_layer_around(pass), pass);
     halo_copy(process->like_stage->halo, pass->start);
-    pass->coefficient = pass->start + pass->layout.size;
-    diffusion_bound_rate(brick_of(pass), pass);
+    conduction_bound_rate(brick_of(pass), pass);
 }
 
 static void stage_conduction(const DiffusionPass *pass) {

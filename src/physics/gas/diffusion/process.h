@@ -32,7 +32,6 @@ struct Process {
     const Input *node; // its coefficient
     Formula formula;
     StateNames names;
-    double rate_factor; // makes FOUND_RATE a rate
     // Fields whose halos fit a stage's arrays, which are laid out alike, and one array of cells.
     const Field *like_stage;
     const Field *like_cells;

@@ -78,7 +78,7 @@ static double start(const Process *process, DiffusionPass *pass) {
         pass->tolerance = max_real(pass->tolerance, accuracy * (pass->highest - pass->lowest));
         pass->tolerance = max_real(pass->tolerance, rounding * fabs(pass->highest));
     }
-    return rate_margin * process->rate_factor * bits_to_double(found[FOUND_RATE]);
+    return rate_margin * bits_to_double(found[FOUND_RATE]);
 }
 
 // Returns the error, over what is tolerated.

@@ -49,6 +49,26 @@ KERNEL_FUNCTION void weigh_viscosity(const DiffusionPass *pass, const int cell[3
 }
 CELL_KERNEL(viscosity_weigh, DiffusionPass, weigh_viscosity)
 
+// The square of the strain is at most twice that of the velocity's gradient, so a face counts
+// twice.
+KERNEL_FUNCTION void bound_viscous_rate(const DiffusionPass *pass, const int cell[3]) {
+    const int64_t index = layout_index(&pass->layout, cell);
+    const int32_t links = pass->links[index];
+    if (links == NOT_GAS) {
+        return;
+    }
+    const double *own = pass->coefficient + index;
+    double faces[6];
+    UNROLL
+    for (int face = 0; face < 6; face++) {
+        const bool shared = link_at(links, face / 2, face % 2) == LINK_GAS;
+        faces[face] =
+            *own + own[shared ? outward_sign(face % 2) * pass->layout.stride[face / 2] : 0];
+    }
+    bound_decay(pass, index, faces);
+}
+CELL_KERNEL(viscosity_bound_rate, DiffusionPass, bound_viscous_rate)
+
 // Component `i` of the velocity beyond a face, less the cell's. Gas sticks to a solid, and slips
 // along a mirror.
 KERNEL_FUNCTION double velocity_jump(const DiffusionPass *pass, const double *velocity,

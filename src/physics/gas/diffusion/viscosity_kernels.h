@@ -10,6 +10,7 @@ void viscosity_start(Box box, const DiffusionPass *args);
 // The same, once nu has its ghost cells: sets the `coefficient`, rho nu.
 void viscosity_weigh(Box box, const DiffusionPass *args);
 
+void viscosity_bound_rate(Box box, const DiffusionPass *args);
 void viscosity_stage(Box box, const DiffusionPass *args);
 void viscosity_end(Box box, const DiffusionPass *args);
 
