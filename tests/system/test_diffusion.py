@@ -66,7 +66,7 @@ def test_a_wave_decays_at_the_exact_rate(starsilt, process, cells, explicit_step
 
 
 def linear_modes(k, viscosity=0, diffusivity=0):
-    """The rates of change of a wave's density, velocity and P/rho, in gas where these are 1, 0, 1."""
+    """How a wave's density, velocity and P/rho change, in gas where these are 1, 0 and 1."""
     heat = GAMMA - 1
     return np.array(
         [
@@ -164,7 +164,7 @@ def test_a_jump_between_open_faces_spreads_rightly_in_one_long_step(starsilt, pr
 
 @pytest.mark.parametrize("process", ["viscosity", "resistivity"])
 def test_the_heat_appears_where_the_gradient_is(starsilt, process):
-    """The gas has a millionth of the heat that it is about to get, and far less than it has lost."""
+    """The gas has a millionth of the heat that it is about to get."""
     gas = waves("2*pi*x", [0, 1, 0], 1)[process][0] | {"density": 1, "pressure": 1e-24}
     run = starsilt(case({"cells": [64, 1, 1]}, {"dt": 0.01, "steps": 3}, gas))
     snapshot = run.snapshot()
@@ -198,7 +198,7 @@ def test_a_conductivity_may_follow_the_temperature(starsilt):
 
 
 def test_a_heat_front_runs_into_cold_gas_at_its_own_speed(starsilt):
-    """Zel'dovich and Kompaneets's solution for a diffusivity of T^2. It crosses 25 cells in a step."""
+    """Zel'dovich and Kompaneets's front, for a diffusivity of T^2, crosses 25 cells in one step."""
     gas = {"density": 1, "pressure": f"{STILL}*sqrt(max(1 - (x/0.2)^2, 1e-12))"}
     gas["conductivity"] = f"1.5*(pressure/density/{STILL})^2"
     domain = {"cells": [64, 1, 1], "boundary": "reflecting"}
@@ -223,7 +223,7 @@ def ring(cells, explicit_steps, end):
 
 
 def test_heat_follows_a_ring_of_field_lines(starsilt):
-    """The variance of the heat's place grows at twice the diffusivity, along the lines and across."""
+    """The heat's variance grows at twice the diffusivity, along the lines and across them."""
     run = starsilt(ring(100, 100, 0.1))
     x, y, _ = cell_centres(run.snapshot())
     radius, angle = np.hypot(x, y), np.arctan2(y, x)
@@ -289,20 +289,26 @@ def test_spitzers_flux_saturates(starsilt, length, conductivity, field):
     assert flux == pytest.approx(cosine / (1 / classical + 1 / saturated), rel=0.01)
 
 
-def test_a_hot_bubble_evaporates_its_wall_at_the_default_step(starsilt):
-    """A step a tenth as long gives the same bubble."""
-    gas = {
-        "density": "(x < 20 ? 0.01 : 10)*m_H/cm^3",
-        "temperature": "x < 20 ? 1e7 : 1e4",
-        "conductivity": "spitzer",
-    }
-    domain = {"cells": [64, 1, 1], "upper": [40, 1, 1], "boundary": "reflecting"}
-    scene = case(domain, {"end": 0.03}, gas, units={"length": "pc", "mass": "Msun", "time": "Myr"})
-    usual, short = starsilt(scene), starsilt(scene, "time.cfl=0.03")
-    found, wanted = (run.snapshot()["gas/temperature"].ravel() for run in (usual, short))
-    assert wanted[0] < 0.8e7
-    assert np.abs(found - wanted).sum() < 0.01 * wanted.sum()
-    assert_budgets_close(usual)
+def test_a_jump_passes_no_more_than_the_saturated_flux_at_the_default_step(starsilt):
+    """Spitzer's flux alone would empty the hot side at once. The two sides' pressures are equal."""
+    gas = {"density": "(x < 0.5 ? 0.01 : 10)*m_H/cm^3", "temperature": "x < 0.5 ? 1e8 : 1e5"}
+    units = {"length": "pc", "mass": "Msun", "time": "Myr"}
+    domain = {"cells": [64, 1, 1], "boundary": "reflecting"}
+    run = starsilt(case(domain, {"steps": 1}, gas | {"conductivity": "spitzer"}, units=units))
+    first, last = run.snapshot(0), run.snapshot()
+    lost = (first["gas/pressure"] - last["gas/pressure"]).ravel()[:32].sum() / (GAMMA - 1) / 64
+    saturated = 1.5 * first["gas/pressure"].max() * np.sqrt(temperature(first).max())
+    assert 0.95 < lost / (saturated * run.history["time"][-1]) < 1
+    assert_budgets_close(run)
+
+
+def test_symmetries_are_kept_to_the_last_bit(starsilt):
+    gas = {"density": "1 + x^2*y^2", "pressure": "x^2 + y^2 < 0.1 ? 10 : 0.1"}
+    gas |= {"viscosity": 0.3, "conductivity": "0.1*pressure"}
+    domain = {"cells": [16, 16, 1], "lower": [-1, -1, 0], "boundary": "outflow"}
+    pressure = starsilt(case(domain, {"steps": 5}, gas)).snapshot()["gas/pressure"].squeeze()
+    assert np.array_equal(pressure, pressure.T)
+    assert np.array_equal(pressure, pressure[::-1])
 
 
 ROCKY = [
@@ -349,7 +355,7 @@ def test_ranks_and_a_restart_change_no_bit(starsilt, variant):
 def test_the_device_agrees_with_the_cpu(starsilt, variant):
     scene = TANGLE, *DIFFUSIVE, *VARIANTS[variant], "time.steps=2"
     host = starsilt(*scene, backend="cpu").snapshot()
-    device = starsilt(*scene, backend="device", checking=True).snapshot()
+    device = starsilt(*scene, backend="device", checking=True, ranks=2).snapshot()
     for name in (name for name in host if name.startswith("gas/")):
         assert np.abs(device[name] - host[name]).max() < 1e-9 * np.abs(host[name]).max(), name
 
