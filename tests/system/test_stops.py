@@ -3,6 +3,7 @@
 import ctypes
 import os
 import random
+import shutil
 import signal
 import time
 
@@ -109,4 +110,7 @@ def test_a_run_that_is_killed_again_and_again_ends_with_the_same_bits(starsilt, 
     newest = max(int(path.name.split(".")[-2]) for path in folder.glob("out/*.checkpoint.*.h5"))
     end = f"time.steps={newest + 100}"
     survivor = starsilt(*case, end, "--restart", "latest", folder=folder)
+    # A run that was killed before its first checkpoint is set aside by the next.
+    for earlier in folder.glob("out/*.earlier.*"):
+        shutil.rmtree(earlier)
     assert_same_files(starsilt(*case, end), survivor)
