@@ -27,6 +27,11 @@ void catalog_add_attribute(Catalog *catalog, AttributeProduct attribute) {
     catalog->attributes[catalog->attribute_count++] = attribute;
 }
 
+void catalog_add_table(Catalog *catalog, TableProduct table) {
+    catalog->tables = host_resize(catalog->tables, catalog->table_count + 1, sizeof table);
+    catalog->tables[catalog->table_count++] = table;
+}
+
 int catalog_find_column(const Catalog *catalog, const char *name) {
     int place = 0;
     for (int i = 0; i < catalog->history_count; i++) {
@@ -63,5 +68,9 @@ void catalog_release(Catalog *catalog) {
     free(catalog->sets);
     free(catalog->histories);
     free(catalog->attributes);
+    for (int i = 0; i < catalog->table_count; i++) {
+        free(catalog->tables[i].values);
+    }
+    free(catalog->tables);
     *catalog = (Catalog){0};
 }

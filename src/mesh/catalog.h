@@ -55,7 +55,16 @@ typedef struct {
     double value;
 } AttributeProduct;
 
-// Strings and tables are borrowed from the modules, which outlive the writers.
+// A small array that a snapshot carries as /GROUP/NAME.
+typedef struct {
+    const char *group;
+    const char *name;
+    int rows; // 0 for an array of one axis
+    int columns;
+    double *values; // on the host; the catalogue releases them
+} TableProduct;
+
+// Strings and lists of names are borrowed from the modules, which outlive the writers.
 typedef struct {
     GridProduct *fields;
     int field_count;
@@ -65,12 +74,15 @@ typedef struct {
     int history_count;
     AttributeProduct *attributes;
     int attribute_count;
+    TableProduct *tables;
+    int table_count;
 } Catalog;
 
 void catalog_add_field(Catalog *catalog, GridProduct field);
 void catalog_add_set(Catalog *catalog, ParticleProduct set);
 void catalog_add_history(Catalog *catalog, HistoryProduct history);
 void catalog_add_attribute(Catalog *catalog, AttributeProduct attribute);
+void catalog_add_table(Catalog *catalog, TableProduct table);
 
 // A history column's place among all the catalogue's, or -1 if the run has none of that name.
 int catalog_find_column(const Catalog *catalog, const char *name);

@@ -73,6 +73,16 @@ static void write_description(const World *world, Hdf5Object root) {
     free(input);
 }
 
+static void write_table(Hdf5Object root, const TableProduct *table) {
+    const Hdf5Shape shape = table->rows ? (Hdf5Shape){2, {table->rows, table->columns}}
+                                        : (Hdf5Shape){1, {table->columns}};
+    const Hdf5Object group = hdf5_group(root, table->group);
+    const Hdf5Object dataset = hdf5_dataset(group, table->name, HDF5_DOUBLE, shape);
+    hdf5_write_whole(dataset, table->values);
+    hdf5_close(dataset);
+    hdf5_close(group);
+}
+
 static void write_field(SnapshotWriter *writer, Hdf5Object group, const GridProduct *field) {
     const Grid *grid = &writer->world->grid;
     const Hdf5Shape shape = hdf5_box_shape(grid_box(grid));
@@ -231,6 +241,9 @@ bool snapshot_write(const World *world, const SnapshotContent *content, const ch
                              .real_type = content->single ? HDF5_SINGLE : HDF5_DOUBLE};
     const Hdf5Object root = hdf5_create_draft(path, behind);
     write_description(world, root);
+    for (int i = 0; i < world->catalog.table_count; i++) {
+        write_table(root, &world->catalog.tables[i]);
+    }
     write_fields(&writer, root, content);
     for (int i = 0; i < world->catalog.set_count; i++) {
         write_set(&writer, root, &world->catalog.sets[i]);

@@ -23,7 +23,7 @@ from .scales import SCALES
 from .snapshot import Snapshot
 
 OPTIONS: dict[str, dict[str, Any]] = {
-    "field": {"help": "a grid field, such as density"},
+    "field": {"help": "a grid field, such as density, or a formula"},
     "x": {"help": "the field along the bottom"},
     "y": {"help": "the field up the side"},
     "sets": {"nargs": "*", "help": "particle sets; by default all"},
@@ -31,9 +31,9 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--time": {"help": "takes the snapshot nearest to this, such as '4 Myr'"},
     "--index": {"type": int, "help": "takes this snapshot, from 0; by default the last"},
     "--fps": {"type": float, "help": "frames a second of a movie; 10"},
-    "--axis": {"help": "the line of sight; by default an unused axis, else y"},
+    "--axis": {"help": "the line of sight; by default an unused axis, else y. For R, its axis: z"},
     "--at": {"help": "the place of the cut along the axis, such as '10 pc'"},
-    "--along": {"help": "x, y, z or r; by default r, or the axis of a 1-D run"},
+    "--along": {"help": "x, y, z, r or the cylindrical R; by default r, or the axis of a 1-D run"},
     "--center": {"nargs": 3, "metavar": ("X", "Y", "Z"), "help": "of the view, or of r"},
     "--width": {"help": "of the part to zoom in on"},
     "--height": {"help": "of that part; by default its width"},
@@ -62,7 +62,7 @@ PLOTS: dict[str, tuple[Callable[..., Figure], str, str]] = {
     "profile": (
         plot_profile,
         "a mean along an axis or a radius",
-        f"field --along --center --bins --weight --of {SERIES}",
+        f"field --along --center --axis --bins --weight --of {SERIES}",
     ),
     "phase": (
         plot_phase,

@@ -4,12 +4,14 @@ from .comparison import compare
 from .curves import plot_history, plot_phase, plot_profile
 from .errors import Error
 from .history import History
+from .integrals import flux, total
 from .maps import plot_particles, plot_projection, plot_slice
 from .movies import movie
 from .particles import Particles
 from .reductions import Profile, cut, profile, project
 from .run import Run
 from .snapshot import Snapshot
+from .spectra import Spectrum, power_spectrum
 
 __all__ = [
     "Error",
@@ -18,8 +20,10 @@ __all__ = [
     "Profile",
     "Run",
     "Snapshot",
+    "Spectrum",
     "compare",
     "cut",
+    "flux",
     "movie",
     "plot_history",
     "plot_particles",
@@ -27,6 +31,8 @@ __all__ = [
     "plot_profile",
     "plot_projection",
     "plot_slice",
+    "power_spectrum",
     "profile",
     "project",
+    "total",
 ]

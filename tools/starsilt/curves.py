@@ -55,7 +55,8 @@ def plot_profile(
     field: Field,
     along: str | None = None,
     *,
-    center: Sequence[Amount] = (0, 0, 0),
+    center: Sequence[Amount] | None = None,
+    axis: str | None = None,
     bins: int | None = None,
     weight: Field | None = None,
     of: str | None = None,
@@ -64,9 +65,9 @@ def plot_profile(
     limits: Limits = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """Draws the mean of a field along x, y, z or r; see `profile`."""
+    """Draws the mean of a field along x, y, z, r or R; see `profile`."""
     position, value = profile(
-        snapshot, field, along, center=center, bins=bins, weight=weight, of=of
+        snapshot, field, along, center=center, axis=axis, bins=bins, weight=weight, of=of
     )
     curve = Profile(position, snapshot.units.shown(value, unit))
     ax = axes_for(ax)

@@ -47,7 +47,9 @@ def unit_text(unit: Unit) -> str:
     if str(unit) == "dimensionless":
         return ""
     text = re.sub(
-        r"\*\*\(?(-?\d+)\)?(?!/\d)", lambda power: power[1].translate(SUPERSCRIPTS), str(unit)
+        r"\*\*(\(-?\d+\)|-?\d+)",
+        lambda power: power[1].strip("()").translate(SUPERSCRIPTS),
+        str(unit),
     )
     return text.replace("**", "^").replace("*", " ")
 

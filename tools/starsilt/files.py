@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import h5py
+import numpy as np
 from unyt import unyt_array
 
 from .errors import Error
-from .units import Units
+from .units import Numbers, Powers, Units
 
 PathName: TypeAlias = str | os.PathLike[str]
 FORMAT_VERSION = 1
@@ -57,6 +58,13 @@ def grid_datasets(file: h5py.File) -> dict[str, str]:
         if isinstance(item, h5py.Dataset) and item.ndim == 3
     }
     return paths | ({"solid": "solid"} if "solid" in file else {})
+
+
+def read_plain(path: Path, name: str, index: Any = ()) -> tuple[Numbers, Powers]:
+    """Doubles in code units, and their dimensions."""
+    with open_snapshot(path) as file:
+        dataset = file[name]
+        return np.asarray(dataset[index], float), tuple(dataset.attrs["dimensions"].tolist())
 
 
 def read_dataset(path: Path, name: str, units: Units, index: Any = ()) -> unyt_array:

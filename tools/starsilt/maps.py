@@ -138,7 +138,10 @@ def plot_projection(
     values, method = projection(snapshot, field, view.sight)
     values = snapshot.units.shown(values, unit)
     sets = chosen_sets(snapshot, particles)
-    ax = draw_map(ax, view, values, field, scale, limits, cmap, sets, None)
+    name = field
+    if method == "integral" and isinstance(field, str):
+        name = "column density" if field == "density" else f"column density of {field}"
+    ax = draw_map(ax, view, values, name, scale, limits, cmap, sets, None)
     set_title(ax, snapshot, f"{method} along {AXES[view.sight]}")
     return figure_of(ax)
 

@@ -7,12 +7,13 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from unyt import dimensions, unyt_array
 
+from .derived import offsets, radial_axes, square
 from .errors import Error, check_choice
 from .particles import AXES, Particles, magnitude
 from .snapshot import Snapshot, axis_index
 from .units import LENGTH, Amount, Numbers, number_in
 
-# A name, or a function of the snapshot or the particle set that gives a value for each member.
+# A name, a formula, or a function of the snapshot or the set that gives a value for each member.
 Field: TypeAlias = str | Callable[[Any], Any]
 
 
@@ -98,9 +99,10 @@ def cut(
 
 
 def is_summed(snapshot: Snapshot, field: Field, values: unyt_array) -> bool:
-    if isinstance(field, str):
-        return field == "density" or field in snapshot.species
-    return bool(values.units.dimensions == dimensions.density)
+    if isinstance(field, str) and field in snapshot:
+        return field in ("density", "number_density", *snapshot.species)
+    counted = isinstance(field, str) and values.units.dimensions == dimensions.number_density
+    return bool(counted or values.units.dimensions == dimensions.density)
 
 
 def projection(snapshot: Snapshot, field: Field, sight: int) -> tuple[unyt_array, str]:
@@ -123,26 +125,19 @@ def project(snapshot: Snapshot, field: Field, axis: str | None = None) -> unyt_a
     return projection(snapshot, field, line_of_sight(snapshot, axis))[0]
 
 
-def point(snapshot: Snapshot, coordinates: Sequence[Amount]) -> Numbers:
-    if isinstance(coordinates, str) or np.isscalar(coordinates) or len(coordinates) != 3:
-        raise Error(f"the center needs x, y and z, not {coordinates!r}")
-    return np.array([number_in(snapshot.lower.units, value) for value in coordinates])
-
-
 def check_bins(bins: int | None) -> None:
     if bins is not None and (not isinstance(bins, int | np.integer) or bins < 1):
         raise Error(f"bins must be a whole number, at least 1, not {bins!r}")
 
 
 def bin_volumes(snapshot: Snapshot, along: str, edges: Numbers) -> Numbers:
-    """Of slabs, or of whole shells, which are rings or slabs where axes are unused."""
+    """Of slabs, or of whole shells, which are rings or slabs where axes do not count."""
     sides = snapshot.upper.d - snapshot.lower.d
-    if along != "r":
+    if along in AXES:
         return np.asarray(np.diff(edges) * np.delete(sides, axis_index(along)).prod())
-    unused = np.array(snapshot.cells) == 1
-    used = 3 - int(unused.sum())
-    unit_ball = (1, 2, math.pi, 4 * math.pi / 3)[used]
-    return np.asarray(np.diff(unit_ball * edges**used) * sides[unused].prod())
+    counted = radial_axes(snapshot, along == "R")
+    unit_ball = (1, 2, math.pi, 4 * math.pi / 3)[counted.sum()]
+    return np.asarray(np.diff(unit_ball * edges ** counted.sum()) * sides[~counted].prod())
 
 
 def default_direction(snapshot: Snapshot) -> str:
@@ -155,27 +150,29 @@ def profile(
     field: Field,
     along: str | None = None,
     *,
-    center: Sequence[Amount] = (0, 0, 0),
+    center: Sequence[Amount] | None = None,
+    axis: str | None = None,
     bins: int | None = None,
     weight: Field | None = None,
     of: str | None = None,
 ) -> Profile:
     """The mean of a field in even bins along x, y or z, or of r, the distance from `center`.
 
-    `of` names a particle set to take instead of the grid, and its "density" is its mass per
-    volume. Empty bins are NaN.
+    R is the distance from the `axis` through it. They default to the origin and z, and the field's
+    own radii and radial velocities follow them. `of` names a particle set to take instead of the
+    grid, and its "density" is its mass per volume. Empty bins are NaN.
     """
     check_snapshot(snapshot)
     along = along or default_direction(snapshot)
-    check_choice("along", along, (*AXES, "r"))
+    check_choice("along", along, (*AXES, "r", "R"))
+    snapshot = snapshot.about(center, axis)
     check_bins(bins)
     counting = of is not None and field == "density"
     values = samples(snapshot, "mass" if counting else field, of)
-    if along == "r":
-        origin = point(snapshot, center)
-        used = [index for index in range(3) if snapshot.cells[index] > 1] or [0]
-        place = np.sqrt(sum((places(snapshot, AXES[i], of) - origin[i]) ** 2 for i in used))
-        width = snapshot.spacing.d[used].max()
+    if along not in AXES:
+        coordinates = tuple(places(snapshot, name, of) for name in AXES)
+        place = np.sqrt(square(*offsets(snapshot, coordinates, along == "R")))
+        width = snapshot.spacing.d[radial_axes(snapshot, along == "R")].max()
         reach = np.nanmax(place, initial=0) or width
         if bins is None and of is None:
             edges = width * np.arange(math.floor(reach / width) + 2)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -31,6 +32,8 @@ ENERGY = (2, 1, -2, 0)
 PRESSURE = (-1, 1, -2, 0)
 MAGNETIC = (-0.5, 0.5, -1, 0)
 
+HYDROGEN_MASS = 1.6735328e-24  # g
+
 # unyt's own values differ from the program's, by 3e-6 for the Sun's mass.
 REGISTRY = UnitRegistry()
 REGISTRY.modify("pc", 3.0856775814913673e16)
@@ -51,7 +54,7 @@ BASE_DIMENSIONS = (dimensions.length, dimensions.mass, dimensions.time, dimensio
 def parse_unit(text: str) -> Unit:
     """Takes unyt's spelling, the input file's, and that of the plots' labels."""
     spelt = re.sub(f"[{RAISED}]+", r"^\g<0>", text).translate(str.maketrans(RAISED, LEVEL))
-    spelt = re.sub(r"(?<=\w) +(?=\w)", "*", spelt.strip()).replace("^", "**")
+    spelt = re.sub(r"(?<=[\w)]) +(?=\w)", "*", spelt.strip()).replace("^", "**")
     try:
         return Unit(spelt, registry=REGISTRY)
     except UnitParseError:
@@ -97,8 +100,17 @@ def nearest_unit(names: tuple[str, ...], cgs: float) -> str:
     return min(names, key=lambda name: abs(math.log(in_cgs(name) / cgs)))
 
 
+def exponent_text(power: float) -> str:
+    """As a fraction, so that 2/3 keeps every digit."""
+    return str(Fraction(power).limit_denominator(10**6))
+
+
 def product(bases: Sequence[str], powers: Powers) -> Unit:
-    terms = [f"({base})**({power:g})" for base, power in zip(bases, powers, strict=True) if power]
+    terms = [
+        f"({base})**({exponent_text(power)})"
+        for base, power in zip(bases, powers, strict=True)
+        if power
+    ]
     return parse_unit("*".join(terms))
 
 
@@ -150,7 +162,8 @@ class Units:
         if tuple(powers) in named:
             return parse_unit(named[tuple(powers)])
         length = "m" if si else "cm"
-        if not powers[1]:
+        counted = powers[0] < -1 and not powers[2]  # a number per area or volume
+        if not powers[1] and not counted:
             kilometre = 1e5 if powers[2] else math.inf
             length = nearest_unit(COMMON_UNITS[0], min(self.scales[0], kilometre))
         return product([length, "kg" if si else "g", "s", "K"], powers)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .errors import Error
 from .figures import axes_for, label, set_labels
 from .particles import AXES, Particles
-from .reductions import line_of_sight, point
+from .reductions import line_of_sight
 from .snapshot import Snapshot
 from .spheres import render_spheres
 from .units import LENGTH, Amount, Numbers, number_in
@@ -46,7 +46,7 @@ class View:
             middle = (
                 (self.lower + self.upper) / 2
                 if center is None
-                else point(snapshot, center)[self.plane]
+                else snapshot.point(center)[self.plane]
             )
             self.lower, self.upper = middle - sides / 2, middle + sides / 2
         self.sides = self.upper - self.lower

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
+from .derived import COMPONENTS
 from .errors import Error
 from .files import open_snapshot
-from .magnetic import COMPONENTS
 from .particles import AXES, Particles
 from .snapshot import Snapshot
+from .yt_fields import add_gas_fields, unit_of
 
 # yt's own kinds of field, whose place a particle set of the same name would take.
 RESERVED = ("all", "nbody", "gas", "index", "stream", "deposit")
@@ -18,10 +19,7 @@ Fields = dict[tuple[str, str], tuple[Any, str]]
 
 
 def with_unit(dataset: Any) -> tuple[Any, str]:
-    bases = ("code_length", "code_mass", "code_time", "K")
-    powers = zip(bases, dataset.attrs["dimensions"], strict=True)
-    unit = "*".join(f"{base}**{power}" for base, power in powers if power)
-    return dataset[()].astype(np.float64), unit or "dimensionless"
+    return dataset[()].astype(np.float64), unit_of(dataset.attrs["dimensions"].tolist())
 
 
 def grid_fields(snapshot: Snapshot, file: Any) -> Fields:
@@ -94,4 +92,5 @@ def make_dataset(snapshot: Snapshot) -> Any:
         add_other_components(dataset, fields)
     if snapshot.gamma is not None:
         dataset.gamma = snapshot.gamma  # yt's sound speed and Mach number would take 5/3
+    add_gas_fields(dataset, snapshot, "stream")
     return dataset

@@ -5,6 +5,7 @@
 #include "mpi/maxima.h"
 #include "mpi/ranks.h"
 #include "physics/gas/cooling_input.h"
+#include "physics/gas/cooling_output.h"
 #include "physics/gas/instance.h"
 #include "physics/gas/signal_kernels.h"
 
@@ -157,6 +158,7 @@ static void offer_products(Gas *gas) {
     catalog_add_history(catalog,
                         (HistoryProduct){"gas_", columns, LENGTH_OF(columns), measure, gas});
     catalog_add_attribute(catalog, (AttributeProduct){"gamma", gas->step.old.eos.gamma});
+    cooling_offer_tables(&gas->step.cooling, catalog);
 }
 
 static void *gas_create(World *world, const Input *section) {
