@@ -7,7 +7,7 @@
 
 typedef enum {
     KEY_SECTION, // a map of `keys`
-    KEY_NAMED,   // a map from the user's own names to maps of `keys`
+    KEY_NAMED,   // a map from the user's names to maps of `keys`; a list of them may hold text
     KEY_NUMBER,  // a finite constant formula, or a number and a unit
     KEY_INTEGER, // the same, but whole; plain digits keep all 64 bits
     KEY_FORMULA, // a formula of position

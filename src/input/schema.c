@@ -101,7 +101,8 @@ static json_t *item_schema(const Key *key) {
     case KEY_SECTION:
         return map_schema(key->keys);
     case KEY_NAMED:
-        return named_schema(key);
+        return key->shape == SHAPE_LIST ? either(scalar_schema(), named_schema(key))
+                                        : named_schema(key);
     case KEY_NUMBER:
         return number_schema("number", key);
     case KEY_INTEGER:

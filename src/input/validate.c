@@ -127,7 +127,7 @@ static void check_named(Input *map, const Key *key) {
 
 static void check_one(Input *node, const Key *key) {
     node->key = key;
-    if (key->type == KEY_NAMED) {
+    if (key->type == KEY_NAMED && (key->shape != SHAPE_LIST || node->kind == NODE_MAP)) {
         expect_map(node, key);
         check_named(node, key);
     } else if (key->type == KEY_SECTION ||

@@ -232,6 +232,9 @@ char *value_describe(const Key *key) {
     char *text = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
+    if (key->type == KEY_NAMED && key->shape == SHAPE_LIST) {
+        fputs("text, or ", stream);
+    }
     const bool or_number = key->type == KEY_BOOLEAN && key->range != RANGE_ANY;
     if (key->type == KEY_BOOLEAN && key->choices) {
         print_words(stream, key->choices);

@@ -1,9 +1,11 @@
 """Pictures, read back as a person would: by matching their colours against the colour bar."""
 
+import h5py
 import numpy as np
 import pytest
 from harness import cell_centres
 from pictures import Picture
+from PIL import Image
 from scenes import GRADIENTS, images
 
 STARS = f"""{GRADIENTS}
@@ -48,6 +50,47 @@ def test_projections_integrate_density_and_weight_the_rest_by_mass(starsilt):
     Picture(run, "density").assert_shows((2 * (1 + x + 5 * z * x) + 16 / 3)[:, 0, :], 0, 60)
     mean = np.average(snapshot["gas/pressure"], axis=2, weights=snapshot["gas/density"])
     Picture(run, "pressure").assert_shows(np.log10(mean), 0, 6)
+
+
+def saved(run, label):
+    with h5py.File(run.file(f"*.{label}.00000.data.h5")) as file:
+        return file["values"][()]
+
+
+def test_formulas_are_drawn_as_fields(starsilt):
+    entries = images(
+        '{fields: {beta: "2*pressure/(magnetic_x^2 + magnetic_z^2)"}, data: true}',
+        "{fields: [density, {density: vx*z + t}], axis: z, at: 0.3, data: true}",
+    )
+    run = starsilt(GRADIENTS, "gas.magnetic_field=[3, 0, 4]", entries, backend="device", ranks=2)
+    x, y, z = cell_centres(run.snapshot())
+    beta = (10 ** (x + y - 2 * z) / 12.5)[:, 20, :]
+    np.testing.assert_allclose(saved(run, "beta"), beta, rtol=1e-12)
+    Picture(run, "beta").assert_spans(np.log(beta))
+    np.testing.assert_allclose(saved(run, "density-2"), np.tile(((x - 1) * z)[7], (40, 1)))
+
+
+def test_a_formula_is_projected_around_solid_cells(starsilt):
+    entries = images(
+        "{fields: {sum: x*density/density}, kind: integral, data: true}",
+        "{fields: {mean: 1/density}, kind: projection, data: true}",
+    )
+    run = starsilt(GRADIENTS, "domain.solid=y > 1.5", entries)
+    x, y, z = cell_centres(run.snapshot())
+    np.testing.assert_allclose(saved(run, "sum"), np.tile(1.5 * x[0], (24, 1)), rtol=1e-12)
+    density = (1 + x + 2 * y**2 + 5 * z * x)[:, :30]
+    np.testing.assert_allclose(saved(run, "mean"), 1 / density.mean(axis=1), rtol=1e-12)
+
+
+def test_a_projected_density_is_labelled_as_a_column_density(starsilt):
+    """The title starts with the letters of a formula's that is named so."""
+    run = starsilt(GRADIENTS, images("{fields: [density, {column: x}], kind: projection}"))
+    density, column = (
+        np.asarray(Image.open(run.file(f"*.{name}.00000.png")))[:42]
+        for name in ("density", "column")
+    )
+    end = np.flatnonzero((column != column[0, 0]).any(axis=(0, 2))).max()
+    assert np.array_equal(density[:, :end], column[:, :end])
 
 
 def test_more_cells_than_pixels_are_averaged(starsilt):
@@ -109,6 +152,10 @@ def test_pictures_have_the_same_bytes_on_any_ranks(starsilt):
     [
         ("{fields: [presure]}", "did you mean pressure"),
         ("{fields: []}", "empty"),
+        ("{fields: {}}", "empty"),
+        ("{fields: {beta: 2*presure}}", "did you mean pressure"),
+        ("{fields: {../beta: pressure}}", "a name is up to"),
+        ("{fields: {beta: [1, 2]}}", "expected a formula"),
         ("{fields: particles}", "no particles"),
         ("{axis: z, at: 1.5}", "outside the box"),
         ("{kind: projection, at: 1}", "only a slice"),

@@ -6,6 +6,7 @@
 #include "output/fields.h"
 #include "output/images/field_lines.h"
 #include "output/images/figure.h"
+#include "output/images/formula_field.h"
 #include "output/images/reading.h"
 
 #include <stdlib.h>
@@ -73,7 +74,8 @@ static void take_slice(const World *world, const Image *image, Reading *reading)
 // A density adds up along the line of sight. Anything else is averaged, by mass where there is gas.
 static void take_projection(const World *world, const Image *image, Reading *reading) {
     const Dimensions of = image->field->dimensions;
-    const bool adds = of.length == -3 && of.time == 0;
+    const bool density = of.length == -3 && of.time == 0;
+    const bool adds = density || image->integrated;
     const bool mask = image->field == field_of_solids(&world->catalog);
     const GridProduct *weight = adds || mask ? NULL : field_of_mass(&world->catalog);
     reading->values =
@@ -83,7 +85,12 @@ static void take_projection(const World *world, const Image *image, Reading *rea
         for (int64_t pixel = 0; pixel < plane_pixels(&reading->plane); pixel++) {
             reading->values[pixel] *= box_length(&world->grid, image->axis);
         }
-        reading->dimensions.length++;
+        reading->dimensions.length += !field_is_formula(image->field);
+    }
+    if (density) {
+        reading->title = image->field == field_of_mass(&world->catalog)
+                             ? text_format("column density")
+                             : text_format("column density of %s", image->field->name);
     }
     const char *how = adds ? "integral" : weight ? "mass-weighted mean" : "mean";
     reading->method = text_format("%s along %s", how, axis_names[image->axis]);
@@ -320,7 +327,7 @@ void image_write(const World *world, const Image *image, const char *path, const
     char *time = quantity_text(world, world->clock.time, (Dimensions){.time = 1});
     char *remark = text_format("t = %s    %s", time, reading.method);
     Figure figure = {.values = reading.values,
-                     .quantity = {reading.name, unit.name},
+                     .quantity = {reading.title ? reading.title : reading.name, unit.name},
                      .has_legend = image->subject == SHOW_SETS,
                      .remark = remark};
     set_axes(world, image, &reading.plane, &length, &figure);
@@ -343,6 +350,7 @@ void image_write(const World *world, const Image *image, const char *path, const
     free(overlay.as_grains);
     free(remark);
     free(time);
+    free(reading.title);
     free(reading.method);
     free(reading.values);
 }

@@ -15,7 +15,8 @@ typedef struct {
     const GridProduct *field; // of SHOW_FIELD, else NULL
     int axis;                 // the line of sight
     bool projected;
-    double at; // a slice's coordinate along the axis
+    bool integrated; // a projection that adds up any field, and not just a density
+    double at;       // a slice's coordinate along the axis
     ScaleKind scale;
     bool ranged;
     double range[2]; // in code units

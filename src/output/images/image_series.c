@@ -14,11 +14,12 @@
 const Key image_keys[] = {
     {"every", KEY_NUMBER, .quantity = QUANTITY_TIME, .range = RANGE_POSITIVE,
      .help = "time between pictures; without it, the first and last states only"},
-    {"fields", KEY_TEXT, SHAPE_LIST,
-     .help = "grid fields, `particles` (their number), `grains` or `grain_speed`; without it, "
-             "density or else particles"},
-    {"kind", KEY_CHOICE, .fallback = "slice", .choices = "slice projection",
-     .help = "a projection integrates a density, and averages other fields by mass"},
+    {"fields", KEY_NAMED, SHAPE_LIST,
+     .help = "grid fields, {NAME: STATE FIELD}, `particles` (their number), `grains` or "
+             "`grain_speed`; without it, density or else particles"},
+    {"kind", KEY_CHOICE, .fallback = "slice", .choices = "slice projection integral",
+     .help = "a projection integrates a density, and averages other fields by mass; an integral "
+             "integrates any"},
     {"axis", KEY_CHOICE, .choices = "x y z",
      .help = "the line of sight; without it, an unused axis or else y"},
     {"at", KEY_NUMBER, .quantity = QUANTITY_LENGTH,
@@ -80,8 +81,10 @@ static void read_range(const Input *range, Image *image) {
 }
 
 static Image read_image(const Grid *grid, const Input *entry) {
+    const char *kind = input_text(input_get(entry, "kind"));
     Image image = {.axis = read_axis(grid, entry),
-                   .projected = strcmp(input_text(input_get(entry, "kind")), "projection") == 0,
+                   .projected = strcmp(kind, "slice") != 0,
+                   .integrated = strcmp(kind, "integral") == 0,
                    .scale = (ScaleKind)input_choice(input_get(entry, "scale")),
                    .dots = input_boolean(input_get(entry, "particles")),
                    .lines = input_get(entry, "lines") != NULL,
@@ -156,36 +159,58 @@ static void check_lines(const World *world, const Input *lines, const Image *ima
     }
 }
 
-// The second series of a field is labelled FIELD-2, and so on.
-static void add_series(ImageList *list, Image image, const Input *entry) {
+static const char *name_of(const Image *image) {
+    return image->field ? image->field->name : subject_names[image->subject];
+}
+
+// The second series of a name is labelled NAME-2, and so on. The series takes `formula`.
+static void add_series(ImageList *list, const World *world, Image image, FormulaField *formula,
+                       const Input *entry) {
+    if (image.lines) {
+        check_lines(world, input_get(entry, "lines"), &image);
+    }
+    const char *name = name_of(&image);
     int number = 1;
     for (int i = 0; i < list->count; i++) {
-        const Image *other = &list->series[i].image;
-        number += other->subject == image.subject && other->field == image.field;
+        number += strcmp(name_of(&list->series[i].image), name) == 0;
     }
-    const char *name = image.field ? image.field->name : subject_names[image.subject];
     list->series = host_resize(list->series, list->count + 1, sizeof *list->series);
     list->series[list->count++] = (ImageSeries){
         .image = image,
+        .formula = formula,
         .label = number > 1 ? text_format("%s-%d", name, number) : text_format("%s", name),
         .cadence = cadence_create(input_get(entry, "every"))};
+}
+
+// `item` is one of the entry's `fields`: a name, a map of formulas, or NULL for the default.
+static void add_item(ImageList *list, const World *world, const Input *entry, const Input *item) {
+    Image image = read_image(&world->grid, entry);
+    if (!input_is_map(item)) {
+        read_subject(world, entry, item, &image);
+        add_series(list, world, image, NULL, entry);
+        return;
+    }
+    if (input_count(item) == 0) {
+        input_fail(item, "is empty; write {NAME: FORMULA}");
+    }
+    for (int i = 0; i < input_count(item); i++) {
+        FormulaField *formula = formula_field_create(world, input_item(item, i));
+        image.subject = SHOW_FIELD;
+        image.field = &formula->product;
+        add_series(list, world, image, formula, entry);
+    }
 }
 
 ImageList image_list_create(const World *world, const Input *entries) {
     ImageList list = {0};
     for (int i = 0; i < input_count(entries); i++) {
         const Input *entry = input_item(entries, i);
-        const Input *names = input_get(entry, "fields");
-        if (names && input_count(names) == 0) {
-            input_fail(names, "is empty; name a field, or leave the key out");
+        const Input *items = input_get(entry, "fields");
+        if (items && input_count(items) == 0) {
+            input_fail(items, "is empty; name a field, or leave the key out");
         }
-        Image image = read_image(&world->grid, entry);
-        for (int field = 0; field < (names ? input_count(names) : 1); field++) {
-            read_subject(world, entry, names ? input_item(names, field) : NULL, &image);
-            if (image.lines) {
-                check_lines(world, input_get(entry, "lines"), &image);
-            }
-            add_series(&list, image, entry);
+        for (int item = 0; item < (items ? input_count(items) : 1); item++) {
+            add_item(&list, world, entry, items ? input_item(items, item) : NULL);
         }
     }
     return list;
@@ -193,6 +218,7 @@ ImageList image_list_create(const World *world, const Input *entries) {
 
 void image_list_release(ImageList *list) {
     for (int i = 0; i < list->count; i++) {
+        free(list->series[i].formula);
         free(list->series[i].label);
     }
     free(list->series);
@@ -200,8 +226,9 @@ void image_list_release(ImageList *list) {
 
 int64_t image_list_memory_needed(const ImageList *list, const World *world) {
     int64_t bytes = 0;
-    for (int i = 0; i < list->count; i++) {
-        bytes = max_int(bytes, image_memory_needed(world, &list->series[i].image));
+    for (const ImageSeries *series = list->series; series < list->series + list->count; series++) {
+        const int64_t formula = series->formula ? formula_field_memory_needed(series->formula) : 0;
+        bytes = max_int(bytes, image_memory_needed(world, &series->image) + formula);
     }
     return bytes;
 }

@@ -3,12 +3,14 @@
 
 #include "output/cadence.h"
 #include "output/earlier.h"
+#include "output/images/formula_field.h"
 #include "output/images/image.h"
 
 // One field of one entry of output.images.
 typedef struct {
     Image image;
-    char *label; // in the files' names; no two series share one
+    FormulaField *formula; // that makes the image's field, or NULL
+    char *label;           // in the files' names; no two series share one
     Cadence cadence;
     bool due;
 } ImageSeries;

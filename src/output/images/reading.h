@@ -10,6 +10,7 @@ typedef struct {
     double *values;
     Dimensions dimensions;
     const char *name;
+    char *title; // what the picture calls it, where that is not the name
     char *method;
 } Reading;
 

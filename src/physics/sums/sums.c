@@ -3,7 +3,7 @@
 #include "core/device.h"
 #include "core/memory.h"
 #include "domain/solid/solid.h"
-#include "input/input.h"
+#include "input/catalog_names.h"
 #include "mesh/brick_memory.h"
 #include "mesh/slabs.h"
 #include "mpi/ranks.h"
@@ -12,28 +12,14 @@
 
 #include <stdlib.h>
 
-// Where a variable's values are: a field of the catalogue, or a component of a set's column.
-typedef struct {
-    int place;
-    int component;
-} Quantity;
-
 // Columns that every set has, which have no handle.
 enum { COLUMN_ID = -3, COLUMN_VELOCITY, COLUMN_MASS };
-
-// All that the formulas of one sum may name.
-typedef struct {
-    char **names;
-    Quantity *quantities;
-    int count;
-} Offer;
 
 typedef struct {
     const ParticleSet *set; // NULL for the grid
     Formula value;
     Formula where;
-    Quantity variables[MAX_VARIABLES];
-    int variable_count;
+    NamedQuantities named;
 } Sum;
 
 typedef struct {
@@ -43,29 +29,6 @@ typedef struct {
     int count;
     ExactSum *totals;
 } Sums;
-
-// Takes `name`. A name that is there already keeps its meaning.
-static void offer_name(Offer *offer, char *name, Quantity quantity) {
-    for (int i = 0; i < offer->count; i++) {
-        if (strcmp(offer->names[i], name) == 0) {
-            free(name);
-            return;
-        }
-    }
-    offer->names = host_resize(offer->names, offer->count + 1, sizeof name);
-    offer->quantities = host_resize(offer->quantities, offer->count + 1, sizeof quantity);
-    offer->names[offer->count] = name;
-    offer->quantities[offer->count++] = quantity;
-}
-
-// Solid cells are left out of every sum, so their mask would say nothing.
-static void offer_fields(Offer *offer, const Catalog *catalog) {
-    for (int place = 0; place < catalog->field_count; place++) {
-        if (strcmp(catalog->fields[place].name, "solid") != 0) {
-            offer_name(offer, text_format("%s", catalog->fields[place].name), (Quantity){place});
-        }
-    }
-}
 
 static void offer_column(Offer *offer, const char *name, int components, int handle) {
     for (int component = 0; component < components; component++) {
@@ -89,20 +52,6 @@ static void offer_columns(Offer *offer, const Catalog *catalog, const ParticleSe
         const int handle = particle_set_find_column(set, column->name);
         if (handle) {
             offer_column(offer, column->name, column->components, handle);
-        }
-    }
-}
-
-// The spellings of particle files.
-static void offer_short_names(Offer *offer) {
-    static const char *const spellings[][2] = {{"velocity_x", "vx"}, {"velocity_y", "vy"},
-                                               {"velocity_z", "vz"}, {"dipole_x", "mx"},
-                                               {"dipole_y", "my"},   {"dipole_z", "mz"}};
-    for (int i = offer->count - 1; i >= 0; i--) {
-        for (int pair = 0; pair < LENGTH_OF(spellings); pair++) {
-            if (strcmp(offer->names[i], spellings[pair][0]) == 0) {
-                offer_name(offer, text_format("%s", spellings[pair][1]), offer->quantities[i]);
-            }
         }
     }
 }
@@ -133,37 +82,25 @@ static Sum read_sum(const World *world, const Input *entry) {
     } else {
         offer_fields(&offer, &world->catalog);
     }
-    offer_short_names(&offer);
-    Variables variables = {(const char *const *)offer.names, offer.count};
-    const Input *where = input_get(entry, "where");
-    sum.value = input_formula_over(input_get(entry, "value"), &variables);
-    sum.where = where ? input_formula_over(where, &variables) : (Formula){.constant = 1};
-    for (int i = 0; i < offer.count; i++) {
-        for (int used = 0; used < variables.used_count; used++) {
-            if (variables.used[used] == i) {
-                sum.variables[used] = offer.quantities[i];
-            }
-        }
-        free(offer.names[i]);
-    }
-    sum.variable_count = variables.used_count;
-    free(offer.names);
-    free(offer.quantities);
+    const Input *nodes[] = {input_get(entry, "value"), input_get(entry, "where")};
+    Formula formulas[] = {{0}, {.constant = 1}};
+    sum.named = offer_compile(&offer, nodes, formulas, LENGTH_OF(nodes));
+    sum.value = formulas[0];
+    sum.where = formulas[1];
     return sum;
 }
 
 static void add_grid(const World *world, const Sum *sum, SumTerms *terms) {
     const int64_t capacity = slab_capacity(world);
     const Slabs slabs = slabs_cut(world->grid.brick, capacity);
-    double *values = device_allocate(capacity * sum->variable_count, sizeof *values);
+    double *values = device_allocate(capacity * sum->named.count, sizeof *values);
     terms->solid = solid_mask(world);
+    for (int i = 0; i < sum->named.count; i++) {
+        terms->variables[i] = values + i * capacity;
+    }
     for (int64_t slab = 0; slab < slabs_count(&slabs); slab++) {
         terms->slab = box_layout(slabs_box(&slabs, slab));
-        for (int i = 0; i < sum->variable_count; i++) {
-            const GridProduct *field = &world->catalog.fields[sum->variables[i].place];
-            field->fill(field->owner, field->which, terms->slab.box, values + i * capacity);
-            terms->variables[i] = values + i * capacity;
-        }
+        named_fields_fill(&world->catalog, &sum->named, terms->slab.box, capacity, values);
         sum_cells(divide_up(terms->slab.size, TERMS_IN_ITEM), terms);
     }
     device_release(values);
@@ -171,8 +108,8 @@ static void add_grid(const World *world, const Sum *sum, SumTerms *terms) {
 
 static void add_set(const Sum *sum, SumTerms *terms) {
     terms->view = particle_set_view(sum->set);
-    for (int i = 0; i < sum->variable_count; i++) {
-        const Quantity quantity = sum->variables[i];
+    for (int i = 0; i < sum->named.count; i++) {
+        const Quantity quantity = sum->named.quantities[i];
         if (quantity.place == COLUMN_VELOCITY) {
             terms->variables[i] = terms->view.velocity[quantity.component];
         } else if (quantity.place == COLUMN_MASS) {
@@ -197,7 +134,7 @@ static void measure_sums(void *owner, double *values) {
                           sum->where,
                           grid,
                           world->clock.time,
-                          sum->variable_count,
+                          sum->named.count,
                           .total = &sums->totals[i],
                           .overflowed = &overflowed[i]};
         if (sum->set) {
@@ -241,7 +178,7 @@ static int64_t sums_memory_needed(const void *self) {
     const Sums *sums = self;
     int64_t most = 0;
     for (const Sum *sum = sums->sums; sum < sums->sums + sums->count; sum++) {
-        most = max_int(most, sum->set ? 0 : sum->variable_count);
+        most = max_int(most, sum->set ? 0 : sum->named.count);
     }
     return most * slab_capacity(sums->world) * (int64_t)sizeof(double);
 }
