@@ -223,7 +223,7 @@ def remove(*names):
 BAD_SNAPSHOTS = [
     (attribute("format_version", 2), "format version 2"),
     (attribute("mass_unit", -1.0), "mass_unit is -1"),
-    (lambda file: file.attrs.pop("format_version"), "not a starsilt snapshot"),
+    (lambda file: file.attrs.pop("format_version"), "neither a starsilt snapshot nor"),
     (remove("gas"), "holds no gas"),
     (remove("gas/velocity_y"), "no gas/velocity_y"),
     (remove("gas/pressure", "gas/temperature"), "no gas/pressure"),

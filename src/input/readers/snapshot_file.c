@@ -37,11 +37,9 @@ static double read_number(Hdf5Reader *reader, const char *name, double above) {
     return value;
 }
 
-SnapshotHeader snapshot_file_header(Hdf5Reader *reader, const Units *run) {
-    check_format(reader);
-    SnapshotHeader header = {read_number(reader, "time", -INFINITY), {false, 1, 1, 1}};
+Units snapshot_file_scale(Hdf5Reader *reader, const Units *run) {
     if (!hdf5_has_attribute(reader, "/", "length_unit")) {
-        return header;
+        return (Units){false, 1, 1, 1};
     }
     const double length = read_number(reader, "length_unit", 0);
     const double mass = read_number(reader, "mass_unit", 0);
@@ -52,6 +50,11 @@ SnapshotHeader snapshot_file_header(Hdf5Reader *reader, const Units *run) {
                       "units: {length: %.17g cm, mass: %.17g gram, time: %.17g s}",
                       length, mass, time);
     }
-    header.scale = (Units){true, length / run->length, mass / run->mass, time / run->time};
-    return header;
+    return (Units){true, length / run->length, mass / run->mass, time / run->time};
+}
+
+SnapshotHeader snapshot_file_header(Hdf5Reader *reader, const Units *run) {
+    check_format(reader);
+    const double time = read_number(reader, "time", -INFINITY);
+    return (SnapshotHeader){time, snapshot_file_scale(reader, run)};
 }

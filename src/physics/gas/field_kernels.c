@@ -139,7 +139,7 @@ CELL_KERNEL(gas_extract, GasExtract, extract_cell)
 
 KERNEL_FUNCTION void insert_cell(const GasInsert *insert, const int cell[3]) {
     insert->variable[layout_index(&insert->variable_layout, cell)] =
-        insert->scale * insert->values[layout_index(&insert->layout, cell)];
+        insert->values[layout_index(&insert->layout, cell)];
 }
 CELL_KERNEL(gas_insert, GasInsert, insert_cell)
 

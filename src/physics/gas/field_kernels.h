@@ -66,12 +66,11 @@ void gas_extract(Box box, const GasExtract *args);
 typedef struct {
     const double *values;
     Layout layout;
-    double scale;
     double *variable;
     Layout variable_layout;
 } GasInsert;
 
-// Copies a slab's values, times the scale, into the array of one variable.
+// Copies a slab's values into the array of one variable.
 void gas_insert(Box box, const GasInsert *args);
 
 // After the first four conserved variables.

@@ -68,7 +68,7 @@ static const Key gas_keys[] = {
     {"vector_potential", KEY_FORMULA, SHAPE_TRIPLE, .quantity = QUANTITY_VECTOR_POTENTIAL,
      .help = "its curl is added to the initial field"},
     {"file", KEY_PATH,
-     .help = "a snapshot on the same grid to start from; formulas then set only inflow faces"},
+     .help = "a snapshot or HDF5 arrays to start from; formulas then set only inflow faces"},
     {"mean_molecular_weight", KEY_NUMBER, .range = RANGE_POSITIVE,
      .help = "in hydrogen masses; by default 0.6, and up to 1.27 where cooling makes gas neutral"},
     {"reconstruction", KEY_CHOICE, .fallback = "linear", .choices = "linear parabolic",

@@ -68,7 +68,8 @@ static void refuse_field(const Gas *gas, FieldMeasures found) {
                "gives a magnetic field with a divergence in %s, and up to %.2g of the strongest "
                "field over a cell's width; %s",
                where, found.divergence / found.strongest,
-               file ? "along a periodic axis, the snapshot's field must be periodic"
+               file ? "the file's faces need double precision, and along a periodic axis its field "
+                      "must be periodic"
                : node == given
                    ? "give gas.vector_potential instead, whose curl has none on the grid. Along a "
                      "periodic axis, the field must also be periodic"
