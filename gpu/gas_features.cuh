@@ -21,6 +21,7 @@ enum Feature {
     WITH_MESH_GRAVITY = 128,
     WITH_GRAVITY = 256,
     WITH_OPEN_FACES = 512, // without the sources
+    ISOTHERMAL = 1024,     // with one speed of sound, so that no heat is carried
     WITH_ALL = WITH_SOURCES | WITH_SPECIES | WITH_WALLS | WITH_MIXTURES | WITH_GRAVITY,
 };
 

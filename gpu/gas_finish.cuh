@@ -45,7 +45,10 @@ __device__ __forceinline__ double finish(const GasStep &step, const GravityOf<FE
             step.gravity.mesh.owed[arrival.index] = owed_work(&fallen);
         }
     }
-    if (cold) {
+    if (FEATURES & ISOTHERMAL) {
+        outcome = with_carried_heat(arrival.old, outcome,
+                                    outcome.state.q[DENSITY] * step.old.eos.fixed_heat);
+    } else if (cold) {
         outcome = with_dual_energy(&step, arrival.old, outcome, arrival.heat_loss);
     }
     if (!outcome_is_physical(outcome)) {

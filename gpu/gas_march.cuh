@@ -17,7 +17,7 @@
 
 // PPM reaches further than a folded strip has ghosts, and the other copies would spill registers.
 template <int FEATURES>
-constexpr bool MAY_FOLD = FEATURES == 0 || FEATURES == WITH_SPECIES ||
+constexpr bool MAY_FOLD = FEATURES == 0 || FEATURES == ISOTHERMAL || FEATURES == WITH_SPECIES ||
                           FEATURES == (WITH_SOURCES | WITH_VERTICAL_GRAVITY);
 
 struct GasSweep {
@@ -45,6 +45,7 @@ template <int ROWS, int FEATURES> struct March {
     static constexpr bool OPEN = FEATURES & (WITH_SOURCES | WITH_OPEN_FACES);
     static constexpr bool SCALARS = FEATURES & WITH_SPECIES;
     static constexpr bool WALLED = FEATURES & WITH_WALLS;
+    static constexpr bool CARRIES_HEAT = !(FEATURES & ISOTHERMAL);
     static constexpr bool PPM = FEATURES & PARABOLIC;
     static constexpr bool COPIES_OWN = OWN_CELL<FEATURES> == BY_ASYNC_COPY;
     static constexpr int DEPTH = Memory::DEPTH;
@@ -183,7 +184,7 @@ template <int ROWS, int FEATURES> struct March {
                                                        const CellGravity &gravity) {
         cold_below = cold;
         cold = false;
-        if (own_column && own_plane) {
+        if (CARRIES_HEAT && own_column && own_plane) {
             Neighbours near = ends;
             if (PPM) {
                 near.below[2] = gas_load(ring[DEPTH - 1], PLANE, own.slot);
@@ -217,7 +218,7 @@ template <int ROWS, int FEATURES> struct March {
         GasVector flux = riemann(neighbour, lower_x, 0);
         flux = OPEN ? apply_open_face(&step, flux, 0, i, tallies_x()) : flux;
         mass_x = flux.q[DENSITY];
-        if (__any_sync(WHOLE_WARP, cold)) {
+        if (CARRIES_HEAT && __any_sync(WHOLE_WARP, cold)) {
             heat_take_x(shared.heat, thread, heat_flux(mass_x, neighbour, lower_x, WALLED));
         }
         UNROLL
@@ -238,7 +239,7 @@ template <int ROWS, int FEATURES> struct March {
         for (int v = 0; v < GAS_VARIABLES; v++) {
             state.q[v] = after_fluxes(step.courant, old.q[v], state.q[v], flux.q[v] - flux_z.q[v]);
         }
-        Arrival arrival = {{i, j, k - 1}, index, old, state, {}, cold_below, heat};
+        Arrival arrival = {{i, j, k - 1}, index, old, state, {}, cold_below || !CARRIES_HEAT, heat};
         if (Gravity::FIRST_AXIS == 0) {
             arrival.mass = {{{shared.mass.x[thread], shared.mass.x[thread + 1]},
                              {shared.mass.y[thread], shared.mass.y[thread + WARP]}}};
@@ -253,7 +254,8 @@ template <int ROWS, int FEATURES> struct March {
             shared.scalars.floored[thread] = floored;
         }
         // With no sources there is seldom a tally, and no register for `tile_end`.
-        if (k == end || (SOURCES ? k == tile_end : *tallies != 0 && k % step.grid.tile[2] == 0)) {
+        if (k == end || (SOURCES || !CARRIES_HEAT ? k == tile_end
+                                                  : *tallies != 0 && k % step.grid.tile[2] == 0)) {
             flush_tallies<FEATURES, THREADS>(step, tallies);
             tile_end += step.grid.tile[2];
         }
@@ -270,7 +272,7 @@ template <int ROWS, int FEATURES> struct March {
         GasVector flux = riemann(beneath, lower_z, 2);
         flux = OPEN ? apply_open_face(&step, flux, 2, k, own_column && k >= first) : flux;
         HeatFlux heat = {};
-        if (cold || cold_below) {
+        if (CARRIES_HEAT && (cold || cold_below)) {
             heat = heat_take_z(shared.heat, thread, step.courant,
                                heat_flux(flux.q[DENSITY], beneath, lower_z, WALLED));
         }
@@ -318,7 +320,7 @@ template <int ROWS, int FEATURES> struct March {
             shared.mass.x[thread] = mass_x;
             shared.mass.y[thread] = turn.flux_y.q[DENSITY];
         }
-        if (any_cold) {
+        if (CARRIES_HEAT && any_cold) {
             turn.heat_y = heat_flux(turn.flux_y.q[DENSITY], neighbour, turn.lower_y, WALLED);
             heat_store(shared.heat.in_plane, THREADS, thread - WARP, turn.heat_y);
         }
@@ -341,7 +343,7 @@ template <int ROWS, int FEATURES> struct March {
             loss.q[v] -= shared.in_plane[v * THREADS + thread];
         }
         gas_store(shared.in_plane, THREADS, thread, loss);
-        if (cold) {
+        if (CARRIES_HEAT && cold) {
             heat_take_y(shared.heat, thread, step.courant, turn.heat_y);
         }
     }

@@ -78,6 +78,10 @@ bool launch_specialised(const GasStep *step, Box box) {
     }
     switch (gravity_kind(step)) {
     case NO_GRAVITY:
+        if (!needs_sources(step) && step->old.eos.fixed_heat > 0 &&
+            launch_sweep<WIDE_ROWS, ISOTHERMAL>(step, box)) {
+            return true;
+        }
         return needs_sources(step)
                    ? launch_tallest<WITH_SOURCES, WIDE_ROWS, ROOMY_ROWS, 9>(step, box)
                    : launch_tallest<0, WIDE_ROWS, 11>(step, box);

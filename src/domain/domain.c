@@ -23,9 +23,9 @@ static const Key domain_keys[] = {
      .help = "the box's lower corner"},
     {"upper", KEY_NUMBER, SHAPE_TRIPLE, .quantity = QUANTITY_LENGTH, .fallback = "[1, 1, 1]",
      .help = "the box's upper corner"},
-    // In the order of Boundary.
+    // In the order of Boundary. The last is a kind of outflow.
     {"boundary", KEY_CHOICE, SHAPE_PER_FACE, .fallback = "periodic",
-     .choices = "periodic reflecting outflow inflow",
+     .choices = "periodic reflecting outflow inflow transmissive",
      .help = "for all faces, or for each axis, as a name or a [lower, upper] pair"},
     {"tile", KEY_INTEGER, SHAPE_PER_AXIS, .fallback = "8", .range = RANGE_POSITIVE,
      .most = MAX_CELLS,
@@ -65,7 +65,9 @@ static void read_axis(Grid *grid, const Input *section, int axis) {
     }
     Boundary *faces = grid->boundary[axis];
     for (int side = 0; side < 2; side++) {
-        faces[side] = (Boundary)input_choice(input_item(boundary, 2 * axis + side));
+        const int choice = input_choice(input_item(boundary, 2 * axis + side));
+        faces[side] = choice > BOUNDARY_INFLOW ? BOUNDARY_OUTFLOW : (Boundary)choice;
+        grid->transmissive |= (unsigned)(choice > BOUNDARY_INFLOW) << (2 * axis + side);
     }
     if ((faces[0] == BOUNDARY_PERIODIC) != (faces[1] == BOUNDARY_PERIODIC)) {
         input_fail(boundary, "the %c axis must be periodic at both ends or at neither", name);

@@ -3,7 +3,7 @@
 
 #include "mesh/module.h"
 
-// Once the modules are initialised. Collective.
+// Once the modules are initialised, and whenever the inflow changes. Collective.
 void fields_fill_inflow(const World *world);
 
 // After the world's grid has slid by `way`, one cell up or down the window's axis; or, for 0, has

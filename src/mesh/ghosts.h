@@ -23,15 +23,16 @@ KERNEL_FUNCTION Boundary boundary_passed(const Grid *grid, int axis, int index) 
     return side < 0 ? BOUNDARY_PERIODIC : grid->boundary[axis][side];
 }
 
-// Whether a face of this kind lets matter out, but not in. On the axis of a sliding window an
-// outflow face has a plain zero gradient instead: it moves, so what flows towards the box's middle
-// may yet be leaving, and what lies ahead is entering anyway.
-KERNEL_FUNCTION bool is_one_way(const Grid *grid, int axis, Boundary kind) {
-    return kind == BOUNDARY_OUTFLOW &&
+// Whether a face lets matter out, but not in. On the axis of a sliding window an outflow face has a
+// plain zero gradient instead, as a transmissive one does: it moves, so what flows towards the
+// box's middle may yet be leaving, and what lies ahead is entering anyway.
+KERNEL_FUNCTION bool is_one_way(const Grid *grid, int axis, int side) {
+    return grid->boundary[axis][side] == BOUNDARY_OUTFLOW &&
+           !(grid->transmissive >> (2 * axis + side) & 1) &&
            !(grid->window.kind == WINDOW_SLIDES && grid->window.axis == axis);
 }
 
-// Such a cell is set once, from the initial formulas.
+// Such a cell is set from formulas.
 KERNEL_FUNCTION bool is_inflow_ghost(const Grid *grid, const int cell[3]) {
     bool beyond_inflow = false;
     for (int axis = 0; axis < 3; axis++) {

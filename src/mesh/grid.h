@@ -27,6 +27,7 @@ typedef struct {
     double upper[3];
     double spacing[3];
     Boundary boundary[3][2]; // periodic on an unused axis
+    unsigned transmissive;   // 1 << (2 axis + side) for each outflow face that also lets matter in
     Box brick;               // whole tiles
     WindowPlace window;
 } Grid;

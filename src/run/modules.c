@@ -10,6 +10,7 @@
 #include "physics/feedback/feedback.h"
 #include "physics/gas/diffusion/diffusion.h"
 #include "physics/gas/gas.h"
+#include "physics/gas/sources/sources.h"
 #include "physics/gravity/gravity.h"
 #include "physics/reactions/reactions.h"
 #include "physics/species/species.h"
@@ -39,6 +40,7 @@ const Module *const module_list[] = {
     &transport_module,
     &driving_module,
     &diffusion_module,
+    &gas_sources_module,
     &window_module,
     &energy_module, // after all whose columns it adds up
     &sums_module, // last, since its formulas may name any field

@@ -10,6 +10,7 @@
 #include "physics/feedback/feedback.h"
 #include "physics/gas/diffusion/diffusion.h"
 #include "physics/gas/gas.h"
+#include "physics/gas/sources/sources.h"
 #include "physics/gravity/gravity.h"
 #include "physics/reactions/reactions.h"
 #include "physics/star_formation/star_formation.h"
@@ -33,10 +34,15 @@ void take_step(const World *world) {
     const bool dragged = world_find(world, &drag_module);
     Energy *energy = world_find(world, &energy_module);
     energy_open_step(energy);
+    const bool closes_gas = gas_needs_closing(world_find(world, &gas_module));
+    if (closes_gas) {
+        STAGE("gas", gas_open_step, gas_module)
+    }
     STAGE("diffusion", diffusion_open_step, diffusion_module)
     STAGE("kick", particles_kick_whole, particles_module)
     STAGE("kick", dipoles_kick_whole, dipoles_module)
     STAGE("thermostat", thermostat_open_step, thermostat_module)
+    STAGE("sources", gas_sources_open_step, gas_sources_module)
     STAGE("gravity", gravity_accelerate_gas, gravity_module)
     STAGE("drag", drag_predict, drag_module)
     STAGE("gas", gas_advance, gas_module)
@@ -55,6 +61,7 @@ void take_step(const World *world) {
     }
     STAGE("sort", particles_sort, particles_module)
     STAGE("kick", particles_take_back_kick, particles_module)
+    STAGE("sources", gas_sources_close_step, gas_sources_module)
     STAGE("driving", driving_stir, driving_module)
     STAGE("transport", transport_advance, transport_module)
     STAGE("reactions", reactions_advance, reactions_module)
@@ -76,7 +83,7 @@ void take_step(const World *world) {
     energy_tally_entrants(energy);
     STAGE("thermostat", thermostat_close_step, thermostat_module)
     STAGE("diffusion", diffusion_close_step, diffusion_module)
-    if (world->traits.has_gas && gas_magnetic_field(world_find(world, &gas_module)).values) {
+    if (closes_gas) {
         STAGE("gas", gas_close_step, gas_module)
     }
 }

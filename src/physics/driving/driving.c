@@ -72,9 +72,12 @@ static Stirring measure_force(Driving *driving, double sums[STIR_SUMS]) {
                                      driving->partial[axis], box_extent(waves, axis),
                                      box_extent(grid->brick, axis), inner});
     }
-    const Stirring stir = {gas_field(driving->gas), *grid,
-                           driving->partial[1],     driving->factors[0],
-                           box_extent(waves, 0),    driving->sums};
+    const Stirring stir = {gas_field_to_kick(driving->gas),
+                           *grid,
+                           driving->partial[1],
+                           driving->factors[0],
+                           box_extent(waves, 0),
+                           driving->sums};
     exact_sums_clear(stir.sums, STIR_SUMS);
     driving_measure(grid_columns(grid), &stir);
     ranks_total_scaled(stir.sums, STIR_SUMS, grid_cell_volume(grid), sums);

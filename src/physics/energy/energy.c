@@ -37,6 +37,7 @@ static const EnergyTerm column_terms[] = {
     {"gas_floored_energy", -1},
     {"injected_energy", -1}, // the stars' part of it is among the ejecta
     {"driving_energy", -1},
+    {"source_energy", -1},
     {"reaction_heat", -1},
     {"window_energy", -1},
     {"dipole_field_work", -1},

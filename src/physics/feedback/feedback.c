@@ -207,6 +207,7 @@ static void feedback_declare(World *world, const Input *section) {
 
 static void *feedback_create(World *world, const Input *section) {
     Gas *gas = gas_needed(world, section);
+    gas_require_heat(gas, section);
     ParticleSet *stars = particles_named(world, input_get(section, "particles"));
     const Input *rate = input_get(section, "rate");
     const bool explodes = input_is_map(rate) || strcmp(input_text(rate), "none") != 0;

@@ -11,6 +11,7 @@
 // With a magnetic field, mhd/ has the sweep: its own predictor (predict.h) and Riemann solver
 // (hlld.h), and constrained transport (edges.h). The passive scalars, cooling and floors then
 // follow the correction, in passes of their own.
+#include "domain/field_window.h"
 #include "mpi/maxima.h"
 #include "physics/gas/cooling_kernels.h"
 #include "physics/gas/flux_correction.h"
@@ -83,6 +84,13 @@ void gas_advance(Gas *gas) {
         step->courant[axis] = step->dt * step->old.inverse_spacing[axis];
     }
     open_cooling(step);
+    if (gas->closure.kind == EOS_BAROTROPIC) {
+        field_exchange(gas->state);
+        fill_boundaries(gas, step->old.layout.box.lower[2], step->old.layout.box.upper[2]);
+    }
+    if (step->old.eos.closed) {
+        closure_open_step(gas);
+    }
     halo_overlap(gas->state->halo, step->old.values, (HaloWork){fill_boundaries, sweep, gas});
     gas_anticipate_correction(gas);
 }
@@ -91,7 +99,7 @@ void gas_finish_step(Gas *gas) {
     gas_correct_step(gas);
     field_swap(gas->state);
     gas_follow_state(gas);
-    gas->changed = false;
+    gas->changed = gas->reheated = false;
     if (gas->mhd.faces) {
         field_swap(gas->mhd.faces);
         mhd_exchange(gas);
@@ -102,9 +110,28 @@ void gas_finish_step(Gas *gas) {
     }
 }
 
+bool gas_needs_closing(const Gas *gas) {
+    return gas && (gas->mhd.faces || gas->step.old.eos.closed || inflow_varies(gas));
+}
+
+void gas_open_step(Gas *gas) {
+    const Clock *clock = &gas->world->clock;
+    gas->reheated = false;
+    if (inflow_varies(gas)) {
+        gas->inflow_moment = (InflowMoment){clock->time, 0.5 * clock->dt};
+        fields_fill_inflow(gas->world);
+        if (gas->mhd.faces) {
+            mhd_exchange(gas);
+        }
+    }
+}
+
 // Other modules raise the signal rate of the cells that they change, but know nothing of a field.
 void gas_close_step(Gas *gas) {
-    if (gas->changed) {
+    if (gas->step.old.eos.closed) {
+        closure_close_step(gas);
+    }
+    if (gas->mhd.faces && gas->changed) {
         mhd_follow_edits(gas);
     }
 }

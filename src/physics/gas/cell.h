@@ -58,20 +58,25 @@ KERNEL_FUNCTION double gas_pressure(const GasField *gas, double thermal) {
     return gas->eos.gamma_less_one * thermal;
 }
 
+// rho c^2 / P. Barotropic gas gives its isothermal speed of sound here and below.
+KERNEL_FUNCTION double gas_stiffness(const GasField *gas) {
+    return gas->eos.closed ? 1 : gas->eos.gamma;
+}
+
 KERNEL_FUNCTION double gas_sound_speed(const GasField *gas, double density, double pressure) {
-    return sound_speed(density, pressure, &gas->eos);
+    return root_of_ratio(gas_stiffness(gas) * pressure, density);
 }
 
 // rho c^2
 KERNEL_FUNCTION double gas_bulk_modulus(const GasField *gas, double thermal) {
-    return gas->eos.gamma * gas->eos.gamma_less_one * thermal;
+    return gas_stiffness(gas) * gas->eos.gamma_less_one * thermal;
 }
 
 // Whether the Jeans length, c sqrt(pi / (G rho)), is shorter than `length`.
 KERNEL_FUNCTION bool gas_is_jeans_unstable(const GasField *gas, GasVector state, double constant,
                                            double length) {
     const double column = state.q[DENSITY] * length;
-    return PI * gas->eos.gamma * gas_pressure(gas, thermal_energy(state)) <
+    return PI * gas_stiffness(gas) * gas_pressure(gas, thermal_energy(state)) <
            constant * column * column;
 }
 

@@ -13,11 +13,16 @@
 
 #include "physics/gas/plm.h"
 
-// Whether P < bar rho (v^2 + dv^2 + fall_squared), where dv is the velocity difference across the
-// cell and `fall_squared` the squared speed that a fall through it would give. A `bar` of 0 means
-// that no cell is cold.
+// With a `share` of 0 no cell is cold, and with an infinite `pressure` all are.
+typedef struct {
+    double share;
+    double pressure;
+} ColdBar;
+
+// Whether P < share rho (v^2 + dv^2 + fall_squared) + pressure, where dv is the velocity difference
+// across the cell and `fall_squared` the squared speed that a fall through it would give.
 KERNEL_FUNCTION bool is_cold(GasVector cell, const Neighbours *around, double fall_squared,
-                             double bar) {
+                             ColdBar bar) {
     double across[3];
     UNROLL
     for (int axis = 0; axis < 3; axis++) {
@@ -26,7 +31,7 @@ KERNEL_FUNCTION bool is_cold(GasVector cell, const Neighbours *around, double fa
     }
     const double squares =
         dot_axes(&cell.q[VELOCITY], &cell.q[VELOCITY]) + dot_axes(across, across) + fall_squared;
-    return cell.q[PRESSURE] < bar * cell.q[DENSITY] * squares;
+    return cell.q[PRESSURE] < multiply_add(bar.share * cell.q[DENSITY], squares, bar.pressure);
 }
 
 KERNEL_FUNCTION double squared_differences(double below, double centre, double above) {
@@ -45,6 +50,10 @@ typedef struct {
 // has pushed it, which shows as a kink in the velocity.
 KERNEL_FUNCTION ColdFlow examine_cold(GasVector cell, const Neighbours *around, double fall_squared,
                                       const Eos *eos) {
+    if (eos->closed) {
+        const ColdFlow smooth = {false, false, 0};
+        return smooth;
+    }
     double of_pressure[3];
     double of_velocity[3];
     double converging = 0;
@@ -156,7 +165,7 @@ KERNEL_FUNCTION bool carries_own_heat(ColdFlow flow, const GasField *field, int6
 
 // The whole decision, for a cell of the brick at the start of the step.
 KERNEL_FUNCTION bool needs_dual_energy(GasVector cell, const Neighbours *around,
-                                       double fall_squared, double bar, const GasField *field,
+                                       double fall_squared, ColdBar bar, const GasField *field,
                                        int64_t index) {
     return is_cold(cell, around, fall_squared, bar) &&
            carries_own_heat(examine_cold(cell, around, fall_squared, &field->eos), field, index);
@@ -199,11 +208,17 @@ KERNEL_FUNCTION double carried_heat(double before, HeatFlux loss, const Eos *eos
     return work > -1 ? left * reciprocal(1 + work) : 0;
 }
 
-// The total energy that a cell should have, whose fluxes and gravity have left it as `state`.
-KERNEL_FUNCTION double dual_total(GasVector old, GasVector state, HeatFlux loss, const Eos *eos) {
+// Gas whose closure varies keeps its temperature here, until the closure's own pass.
+KERNEL_FUNCTION double closed_heat(GasVector old, double density, const Eos *eos) {
+    return density * (eos->fixed_heat > 0 ? eos->fixed_heat
+                                          : thermal_energy(old) * reciprocal(old.q[DENSITY]));
+}
+
+// The total energy that a cell should have, whose fluxes and gravity have left it as `state`, with
+// the heat that it has `carried`.
+KERNEL_FUNCTION double dual_total(GasVector old, GasVector state, double carried) {
     const double total = state.q[ENERGY];
     const double kinetic = kinetic_energy(state);
-    const double carried = carried_heat(thermal_energy(old), loss, eos);
     // A drained cell that is far short of its kinetic energy has a wild velocity, and is better
     // updated again at first order.
     const bool broken = (state.q[DENSITY] < 0.5 * old.q[DENSITY]) & (kinetic > 1.1 * total);

@@ -14,9 +14,13 @@ typedef struct {
 } GasVector;
 
 typedef struct {
-    double gamma;
+    double gamma; // of its waves; that of its heat too, unless it is closed
     double gamma_less_one;
     double energy_per_pressure; // 1 / (gamma - 1)
+    // Isothermal or barotropic, as closure.h describes. With one speed of sound it has this thermal
+    // energy per mass, which is otherwise 0.
+    int64_t closed;
+    double fixed_heat;
 } Eos;
 
 // Sums over the axes take x and y alike, with no fused operation between them, so that a flow that

@@ -30,12 +30,18 @@ KERNEL_FUNCTION void initialise_cell(const GasStart *start, const int cell[3]) {
         return;
     }
     const bool loaded = start->from_spare && box_contains(grid->brick, cell);
+    const GasFormulas *formulas =
+        box_contains(grid->brick, cell) ? &start->formulas : &start->inflow;
     GasVector primitive;
     for (int v = 0; v < GAS_VARIABLES; v++) {
-        primitive.q[v] = loaded ? start->spare[v * field->layout.size + index]
-                                : formula_evaluate(&start->formulas.fields[v], &point);
+        primitive.q[v] = loaded
+                             ? start->spare[v * field->layout.size + index]
+                             : inflow_value(&formulas->fields[v], grid, cell, point, start->moment);
     }
-    if (loaded ? start->spare_in_kelvin : start->formulas.in_kelvin) {
+    if (field->eos.closed) {
+        primitive.q[PRESSURE] =
+            closed_pressure(&start->closure, cell_point(grid, cell), primitive.q[DENSITY]);
+    } else if (loaded ? start->spare_in_kelvin : formulas->in_kelvin) {
         primitive.q[PRESSURE] = field->eos.gamma_less_one * primitive.q[DENSITY] *
                                 specific_energy_at(start->scale, primitive.q[PRESSURE]);
     }
@@ -92,7 +98,8 @@ KERNEL_FUNCTION void fill_ghost(const GasOnGrid *gas, const int cell[3]) {
         const Boundary kind = boundary_passed(grid, axis, cell[axis]);
         const double momentum = state.q[MOMENTUM + axis];
         const bool inward = cell[axis] > 0 ? momentum < 0 : momentum > 0;
-        if (kind == BOUNDARY_REFLECTING || (is_one_way(grid, axis, kind) && inward)) {
+        if (kind == BOUNDARY_REFLECTING ||
+            (kind == BOUNDARY_OUTFLOW && is_one_way(grid, axis, cell[axis] > 0) && inward)) {
             state.q[MOMENTUM + axis] = -momentum;
         }
         if (kind == BOUNDARY_OUTFLOW && gas->gravity.acts[axis] && near_brick) {

@@ -6,7 +6,9 @@
 #include "domain/solid/mask.h"
 #include "formula/evaluate.h"
 #include "mesh/ghosts.h"
+#include "physics/gas/closure.h"
 #include "physics/gas/hydrostatic.h"
+#include "physics/gas/inflow.h"
 #include "physics/gas/temperature.h"
 
 // The input's fields, as the primitive variables; but the last is a temperature where
@@ -25,6 +27,9 @@ typedef struct {
     Grid grid;
     SolidMask solid;
     GasFormulas formulas;
+    GasFormulas inflow; // beyond inflow faces
+    InflowMoment moment;
+    Closure closure;
     bool from_spare;      // the brick's primitive variables are there, and not in the formulas
     bool spare_in_kelvin; // as for the formulas
     TemperatureScale scale;

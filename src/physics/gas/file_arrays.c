@@ -81,18 +81,21 @@ static void refuse_strange_names(const GasFile *file) {
     }
 }
 
-static void find_variables(GasFile *file, bool has_units) {
+static void find_variables(GasFile *file, bool has_units, bool needs_heat) {
     if (!file->plain && !hdf5_has(file->reader, "gas")) {
         hdf5_complain(file->reader, "it holds no gas");
     }
     const bool in_kelvin = !find_variable(file, PRESSURE) && find_variable(file, TEMPERATURE);
-    if (in_kelvin && file->plain && !has_units) {
+    if (needs_heat && in_kelvin && file->plain && !has_units) {
         hdf5_complain(file->reader, "its temperature needs the section `units`; or give pressure");
     }
     file->heat = in_kelvin && has_units ? TEMPERATURE : PRESSURE;
     for (int v = 0; v < GAS_VARIABLES; v++) {
         file->names[v] = find_variable(file, v == PRESSURE ? file->heat : v);
-        if (!file->names[v] && !file->plain) {
+        if (v == PRESSURE && !needs_heat) {
+            file->names[v] = NULL;
+            file->heat = PRESSURE;
+        } else if (!file->names[v] && !file->plain) {
             hdf5_complain(file->reader,
                           "it has no %s, which output.snapshots.fields may have left out",
                           spellings[v][0]);
@@ -254,7 +257,7 @@ GasFile gas_file_open(const World *world, const Input *section) {
     GasFile file = {node, &world->grid, reader, !snapshot_file_recognises(reader)};
     file.scale = file.plain ? snapshot_file_scale(reader, &world->units)
                             : snapshot_file_header(reader, &world->units).scale;
-    find_variables(&file, world->units.given);
+    find_variables(&file, world->units.given, !input_is_map(input_get(section, "eos")));
     find_cells(&file);
     check_box(&file);
     for (int v = 0; v < GAS_VARIABLES; v++) {

@@ -4,6 +4,7 @@
 #include "mesh/brick_memory.h"
 #include "mpi/maxima.h"
 #include "mpi/ranks.h"
+#include "physics/gas/closure_kernels.h"
 #include "physics/gas/cooling_input.h"
 #include "physics/gas/cooling_output.h"
 #include "physics/gas/instance.h"
@@ -63,6 +64,11 @@ Cooling gas_cooling(const Gas *gas) {
 }
 
 GasField gas_field(Gas *gas) {
+    gas->reheated = true;
+    return gas_field_to_kick(gas);
+}
+
+GasField gas_field_to_kick(Gas *gas) {
     gas->changed = true;
     GasField field = gas->step.old;
     field.fastest = gas->mhd.faces ? gas->mhd.edited : field.fastest;
@@ -132,6 +138,10 @@ static void measure(void *owner, double *values) {
     double tallies[GAS_TALLIES];
     ranks_total_scaled(gas->step.tallies, GAS_TALLIES, volume, tallies);
     tallies[TALLY_GRAVITY_WORK] += tallies[TALLY_EXTERNAL_WORK];
+    if (gas->step.old.eos.closed) { // the sweep's closure takes the place of dual energy
+        tallies[TALLY_COOLED] -= tallies[TALLY_DUAL_ENERGY];
+        tallies[TALLY_DUAL_ENERGY] = 0;
+    }
     for (int i = 0; i < GAS_TALLIES; i++) {
         values[GAS_TOTALS + i] = tallies[shown_tallies[i]];
     }
@@ -157,7 +167,11 @@ static void offer_products(Gas *gas) {
     }
     catalog_add_history(catalog,
                         (HistoryProduct){"gas_", columns, LENGTH_OF(columns), measure, gas});
-    catalog_add_attribute(catalog, (AttributeProduct){"gamma", gas->step.old.eos.gamma});
+    catalog_add_attribute(
+        catalog, (AttributeProduct){"gamma", input_number(input_get(gas->section, "gamma"))});
+    if (gas->step.old.eos.closed) {
+        closure_offer_products(gas);
+    }
     cooling_offer_tables(&gas->step.cooling, catalog);
 }
 
@@ -178,11 +192,12 @@ static void *gas_create(World *world, const Input *section) {
     gas->marks =
         field_register(world, (Field){.components = 1, .flags = FIELD_EXCHANGED, .item_bytes = 1});
     offer_products(gas);
-    const Input *alfven_ceiling = input_at(section, "ceilings.alfven_speed");
+    const Input *of_field = input_at(section, "ceilings.alfven_speed");
+    of_field = of_field ? of_field : input_at(section, "inflow.magnetic_field");
     if (mhd_is_wanted(world, section)) {
         mhd_create(gas);
-    } else if (alfven_ceiling) {
-        input_fail(alfven_ceiling, "needs gas.magnetic_field or gas.vector_potential");
+    } else if (of_field) {
+        input_fail(of_field, "needs gas.magnetic_field or gas.vector_potential");
     }
     return gas;
 }
@@ -194,6 +209,7 @@ static void gas_allocate(void *self) {
     step->old.layout = gas->state->layout;
     step->old.fastest = maxima_create(1);
     step->old.heated = maxima_create(1);
+    gas->closure_maxima = step->old.eos.closed ? maxima_create(CLOSURE_MAXIMA) : NULL;
     step->marks = field_values(gas->marks);
     step->report = (GasReport *)maxima_create(sizeof *step->report / sizeof(uint64_t));
     step->tallies = brick_sums(GAS_TALLIES);
@@ -212,6 +228,9 @@ static void gas_initialise_state(void *self) {
     if (gas->mhd.faces) {
         mhd_initialise(gas);
     }
+    if (gas->step.old.eos.closed && !gas->world->restarted) {
+        closure_apply(gas, NULL);
+    }
 }
 
 static void gas_refresh(void *self, Change *change) {
@@ -219,7 +238,11 @@ static void gas_refresh(void *self, Change *change) {
     if (gas->mhd.faces) {
         mhd_refresh(gas, change);
     }
-    if (input_changed(change->keys, gas->section, "gamma")) {
+    if (input_changed(change->keys, gas->section, "gamma") ||
+        input_changed(change->keys, gas->section, "eos")) {
+        if (gas->step.old.eos.closed) {
+            closure_apply(gas, gas_cooled(gas));
+        }
         device_fill(gas->step.old.fastest, 0, 1, sizeof *gas->step.old.fastest);
         gas->mhd.faces ? mhd_raise_signals(gas)
                        : gas_measure_signals(gas->step.grid.brick, &gas->step.old);
@@ -227,8 +250,14 @@ static void gas_refresh(void *self, Change *change) {
 }
 
 static StepLimit gas_check(void *self) {
-    const Gas *gas = self;
-    const double rate = max_real(gas->fastest_inflow, maximum_magnitude(gas->step.old.fastest));
+    Gas *gas = self;
+    const Eos *eos = &gas->step.old.eos;
+    const double inside =
+        (eos->closed ? closure_check(gas) : 1) * maximum_magnitude(gas->step.old.fastest);
+    // Closed gas has the signals of its inflow with a gamma of 1 or more.
+    const double beyond = (inflow_varies(gas) ? inflow_foresee(gas, inside) : gas->fastest_inflow) *
+                          (eos->closed ? sqrt(eos->gamma) : 1);
+    const double rate = max_real(beyond, inside);
     return (StepLimit){gas->world->clock.cfl / rate, 1 / (grid_dimensions(&gas->step.grid) * rate),
                        "the gas's fastest wave"};
 }
@@ -242,6 +271,7 @@ static void gas_list_state(void *self, SavedState *state) {
     }
     saved_add(state, (Saved){SAVED_MAXIMUM, step->old.fastest}, "gas/fastest");
     saved_add(state, (Saved){SAVED_MAXIMUM, step->old.heated}, "gas/heated");
+    closure_list_state(gas, state);
     if (gas->mhd.faces) {
         saved_add(state, (Saved){SAVED_NUMBER, &gas->mhd.seam_rounding}, "gas/seam_rounding");
     }

@@ -17,6 +17,12 @@ Gas *gas_needed(const World *world, const Input *section);
 // Holds until the next gas_advance. Its ghost cells are not current.
 GasField gas_field(Gas *gas);
 
+// The same, for a module that changes no mass or heat. Isothermal gas is then spared a pass.
+GasField gas_field_to_kick(Gas *gas);
+
+// Refuses a node, unless it is NULL, if the gas is isothermal or barotropic.
+void gas_require_heat(const Gas *gas, const Input *node);
+
 // Holds as long. Its values are NULL in a run with no field, and only the gas may change them.
 FaceField gas_magnetic_field(const Gas *gas);
 
@@ -67,5 +73,7 @@ ExactSum *gas_gravity_work(const Gas *gas);
 void gas_advance(Gas *gas);
 void gas_finish_step(Gas *gas);
 
-// For magnetised gas, after all that may change it in a step.
+// Before and after all that may change the gas in a step. Most runs need neither.
+bool gas_needs_closing(const Gas *gas);
+void gas_open_step(Gas *gas);
 void gas_close_step(Gas *gas);

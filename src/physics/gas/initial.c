@@ -5,15 +5,29 @@
 #include "physics/gas/initial_file.h"
 #include "physics/gas/instance.h"
 
-static const Input *node_of(const Gas *gas, int variable) {
+const Input *gas_variable_node(const Input *section, int variable) {
     if (variable == DENSITY) {
-        return input_get(gas->section, "density");
+        return input_get(section, "density");
     }
     if (variable < PRESSURE) {
-        return input_item(input_get(gas->section, "velocity"), variable - VELOCITY);
+        const Input *velocity = input_get(section, "velocity");
+        return velocity ? input_item(velocity, variable - VELOCITY) : NULL;
     }
-    const Input *pressure = input_get(gas->section, "pressure");
-    return pressure ? pressure : input_get(gas->section, "temperature");
+    const Input *eos = input_get(section, "eos");
+    const Input *pressure = input_get(section, "pressure");
+    return eos && input_is_map(eos) ? input_item(eos, 0)
+           : pressure               ? pressure
+                                    : input_get(section, "temperature");
+}
+
+static GasFormulas formulas_of(const Gas *gas, bool inflow) {
+    GasFormulas formulas = {0};
+    for (int v = 0; v < GAS_VARIABLES - gas->step.old.eos.closed; v++) {
+        const Input *node = inflow ? inflow_node(gas, v) : gas_variable_node(gas->section, v);
+        formulas.fields[v] = input_formula_or(node, 0);
+        formulas.in_kelvin = v == PRESSURE && node && strcmp(input_name(node), "temperature") == 0;
+    }
+    return formulas;
 }
 
 // Reports a bad cell. `code` packs its number and its fault. `heat_in_file` says whether the file
@@ -26,9 +40,16 @@ static void refuse(const Gas *gas, uint64_t code, bool from_file, int heat_in_fi
     grid_place_cell(grid, numbering_with_ghosts(grid).box, code / INITIAL_FAULTS, cell);
     const bool inside = box_contains(grid_box(grid), cell);
     const char *where = grid_describe_cell(grid, cell);
-    const char *ghost = inside ? "" : ", beyond an inflow face";
-    const Input *file = inside && from_file ? input_get(gas->section, "file") : NULL;
-    const Input *node = file ? file : node_of(gas, variable);
+    const char *ghost = inside               ? ""
+                        : inflow_varies(gas) ? text_format(", beyond an inflow face at t = %g",
+                                                           gas->inflow_moment.time)
+                                             : ", beyond an inflow face";
+    const Input *file = inside && from_file && !(variable == PRESSURE && gas->step.old.eos.closed)
+                            ? input_get(gas->section, "file")
+                            : NULL;
+    const Input *node = file     ? file
+                        : inside ? gas_variable_node(gas->section, variable)
+                                 : inflow_node(gas, variable);
     const char *name = gas_quantities[variable == PRESSURE ? heat_in_file : variable].name;
     const char *subject = file ? text_format("%s: gas/%s ", input_text(file), name) : "";
     if (fault == HEAT_LOST_IN_ROUNDING) {
@@ -51,13 +72,13 @@ static void set_cells(Gas *gas, const Box *boxes, int box_count, bool from_file)
                       .spare = step->next,
                       .grid = step->grid,
                       .scale = step->scale,
+                      .formulas = formulas_of(gas, false),
+                      .inflow = formulas_of(gas, true),
+                      .moment = gas->inflow_moment,
+                      .closure = gas->closure,
                       .solid = solid_mask(gas->world),
                       .fastest_inflow = &words[FASTEST_INFLOW],
                       .fault = &words[FAULT]};
-    for (int v = 0; v < GAS_VARIABLES && input_get(gas->section, "density"); v++) {
-        start.formulas.fields[v] = input_formula(node_of(gas, v));
-    }
-    start.formulas.in_kelvin = input_get(gas->section, "temperature") != NULL;
     start.from_spare = from_file;
     const int heat_in_file = start.from_spare ? gas_file_read(gas) : PRESSURE;
     start.spare_in_kelvin = heat_in_file == TEMPERATURE;

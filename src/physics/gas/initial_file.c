@@ -38,7 +38,7 @@ void gas_file_check(const World *world, const Input *section) {
     if (world->units.given && !file.scale.given) {
         inform("%s has no units, so its numbers are taken to be in the run's", path);
     }
-    if (gamma != own_gamma) {
+    if (gamma != own_gamma && file.names[PRESSURE]) {
         inform("starsilt: warning: %s has gamma = %.12g and this run %.12g; the %s is kept, so "
                "the thermal energy changes",
                path, gamma, own_gamma, gas_quantities[file.heat].name);
@@ -117,6 +117,10 @@ int gas_file_read(const Gas *gas) {
         HostPatch patch = patch_create(resample_source(&file.ratio, box, false), GAS_VARIABLES);
         for (int v = 0; v < GAS_VARIABLES; v++) {
             read_variable(&file, v, &patch);
+        }
+        // The closure will replace this pressure, which meanwhile must not limit the resampling.
+        for (int64_t i = 0; step->old.eos.closed && i < patch.layout.size; i++) {
+            patch_array(&patch, PRESSURE)[i] = 1e100;
         }
         if (heat != file.heat) {
             temperature_to_pressure(step, &patch);

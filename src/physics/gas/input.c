@@ -5,6 +5,7 @@
 #include "physics/gas/ghost_width.h"
 #include "physics/gas/initial_file.h"
 #include "physics/gas/instance.h"
+#include "physics/gas/sources/sources.h"
 
 static const Key floor_keys[] = {
     {"density", KEY_NUMBER, .quantity = QUANTITY_DENSITY, .range = RANGE_POSITIVE,
@@ -54,12 +55,34 @@ static const Key driving_keys[] = {
 };
 
 static const Key conductivity_keys[] = {
-    {"value", KEY_TEXT, .required = true, .help = "the conductivity: a state field, or spitzer"},
+    {"value", KEY_TEXT, .quantity = QUANTITY_CONDUCTIVITY, .required = true,
+     .help = "the conductivity: a state field, or spitzer"},
     {"isotropic", KEY_BOOLEAN, .fallback = "false", .help = "true ignores the magnetic field"},
     {0},
 };
 
+static const Key eos_keys[] = {
+    {"isothermal", KEY_FORMULA, .quantity = QUANTITY_VELOCITY, .help = "the speed of sound"},
+    {"barotropic", KEY_TEXT, .help = "the pressure, as a formula of `density`"},
+    {0},
+};
+
+static const Key inflow_keys[] = {
+    {"density", KEY_FORMULA, .quantity = QUANTITY_DENSITY, .timed = true,
+     .help = "the mass density"},
+    {"velocity", KEY_FORMULA, SHAPE_TRIPLE, .quantity = QUANTITY_VELOCITY, .timed = true,
+     .help = "the velocity"},
+    {"pressure", KEY_FORMULA, .quantity = QUANTITY_PRESSURE, .timed = true, .help = "the pressure"},
+    {"temperature", KEY_FORMULA, .quantity = QUANTITY_TEMPERATURE, .timed = true,
+     .help = "in K, in place of the pressure"},
+    {"magnetic_field", KEY_FORMULA, SHAPE_TRIPLE, .quantity = QUANTITY_MAGNETIC_FIELD,
+     .timed = true, .help = "the field, in magnetised gas"},
+    {0},
+};
+
 static const Key gas_keys[] = {
+    {"eos", KEY_CHOICE, .fallback = "ideal", .choices = "ideal", .keys = eos_keys,
+     .help = "the equation of state"},
     {"gamma", KEY_NUMBER, .fallback = "5/3", .help = "the ratio of specific heats, above 1"},
     {"density", KEY_FORMULA, .quantity = QUANTITY_DENSITY,
      .help = "the initial mass density; required, unless there is a file"},
@@ -75,6 +98,10 @@ static const Key gas_keys[] = {
      .help = "its curl is added to the initial field"},
     {"file", KEY_PATH,
      .help = "a snapshot or HDF5 arrays to start from; formulas then set only inflow faces"},
+    {"inflow", KEY_SECTION, .keys = inflow_keys,
+     .help = "the gas beyond inflow faces; what it leaves out is as at the start"},
+    {"sources", KEY_SECTION, SHAPE_LIST, .keys = gas_source_keys,
+     .help = "terms of your own; every value is a state field"},
     {"mean_molecular_weight", KEY_NUMBER, .range = RANGE_POSITIVE,
      .help = "in hydrogen masses; by default 0.6, and up to 1.27 where cooling makes gas neutral"},
     {"reconstruction", KEY_CHOICE, .fallback = "linear", .choices = "linear parabolic",
@@ -88,7 +115,7 @@ static const Key gas_keys[] = {
      .help = "the kinematic viscosity, in area per time: a state field"},
     {"resistivity", KEY_TEXT, .quantity = QUANTITY_DIFFUSIVITY,
      .help = "the magnetic diffusivity, in area per time: a state field"},
-    {"conductivity", KEY_TEXT, .keys = conductivity_keys,
+    {"conductivity", KEY_TEXT, .quantity = QUANTITY_CONDUCTIVITY, .keys = conductivity_keys,
      .help =
          "heat flux over temperature gradient, along any field lines: a state field, or spitzer"},
     {"fused", KEY_BOOLEAN, .fallback = "true",
@@ -100,24 +127,41 @@ static const Key gas_keys[] = {
     {0},
 };
 
-const Key gas_section = {"gas", KEY_SECTION, .keys = gas_keys, .help = "an ideal gas on the grid"};
+const Key gas_section = {"gas", KEY_SECTION, .keys = gas_keys, .help = "a gas on the grid"};
 
 static const double usual_dual_energy = 1e-3;
 
-bool gas_takes_in_cells(const World *world) {
-    return grid_has_boundary(&world->grid, BOUNDARY_INFLOW) || window_slides(world);
+static bool has_heat(const Input *state) {
+    return input_get(state, "pressure") || input_get(state, "temperature");
+}
+
+bool gas_takes_in_cells(const World *world, const Input *section, bool magnetic) {
+    const Input *inflow = input_get(section, "inflow");
+    const bool whole = magnetic ? input_get(inflow, "magnetic_field") != NULL
+                                : input_get(inflow, "density") && input_get(inflow, "velocity") &&
+                                      (has_heat(inflow) || input_is_map(input_get(section, "eos")));
+    return (grid_has_boundary(&world->grid, BOUNDARY_INFLOW) && !whole) || window_slides(world);
+}
+
+static void check_heat(const Input *state) {
+    const Input *temperature = input_get(state, "temperature");
+    if (temperature && input_get(state, "pressure")) {
+        input_fail(temperature, "give one of `pressure` and `temperature`, not both");
+    }
 }
 
 // A snapshot has no ghost cells, so an inflow face needs formulas even with a file.
 static void check_initial_state(const World *world, const Input *section) {
     const Input *file = input_get(section, "file");
-    if (file && !gas_takes_in_cells(world)) {
+    if (file && !gas_takes_in_cells(world, section, false)) {
         static const char *const formulas[] = {"density", "velocity", "pressure", "temperature"};
         for (int i = 0; i < LENGTH_OF(formulas); i++) {
             if (input_given(input_get(section, formulas[i]))) {
                 input_fail(input_get(section, formulas[i]),
-                           "would have no effect, since gas.file sets every cell and no face is "
-                           "inflow; remove it, or override it with gas.%s=null",
+                           "would have no effect, since gas.file sets every cell and %s; remove "
+                           "it, or override it with gas.%s=null",
+                           input_get(section, "inflow") ? "gas.inflow the rest"
+                                                        : "no face is inflow",
                            formulas[i]);
             }
         }
@@ -129,11 +173,17 @@ static void check_initial_state(const World *world, const Input *section) {
                           "ahead of a window"
                         : "the initial mass density; or give `file`");
     }
-    const Input *temperature = input_get(section, "temperature");
-    if (!input_get(section, "pressure") == !temperature) {
-        input_fail(temperature ? temperature : section,
-                   "give one of `pressure` and `temperature`%s", temperature ? ", not both" : "");
+    check_heat(section);
+    if (!has_heat(section) && !input_is_map(input_get(section, "eos"))) {
+        input_fail(section, "give one of `pressure` and `temperature`");
     }
+}
+
+static void check_inflow(const World *world, const Input *inflow) {
+    if (inflow && !grid_has_boundary(&world->grid, BOUNDARY_INFLOW)) {
+        input_fail(inflow, "would have no effect, since no face of domain.boundary is inflow");
+    }
+    check_heat(inflow);
 }
 
 static void check_section(const World *world, const Input *section) {
@@ -141,9 +191,11 @@ static void check_section(const World *world, const Input *section) {
     if (!input_get(domain, "cells")) {
         input_fail(domain, "needs `cells`, since the gas lives on the grid");
     }
+    check_inflow(world, input_get(section, "inflow"));
     check_initial_state(world, section);
     const Input *temperature = input_get(section, "temperature");
-    const Input *in_kelvin[] = {temperature, input_get(input_get(section, "floors"), "temperature"),
+    const Input *in_kelvin[] = {temperature, input_at(section, "inflow.temperature"),
+                                input_get(input_get(section, "floors"), "temperature"),
                                 input_get(input_get(section, "ceilings"), "temperature")};
     for (int i = 0; i < LENGTH_OF(in_kelvin); i++) {
         if (in_kelvin[i] && !world->units.given) {
@@ -161,7 +213,7 @@ static void check_section(const World *world, const Input *section) {
 static Eos read_eos(const Input *node) {
     const double gamma = input_number(node);
     if (gamma <= 1) {
-        input_fail(node, "must be above 1, not %g; for nearly isothermal gas use 1.001", gamma);
+        input_fail(node, "must be above 1, not %g; for isothermal gas see gas.eos", gamma);
     }
     return (Eos){gamma, gamma - 1, 1 / (gamma - 1)};
 }
@@ -248,14 +300,16 @@ void gas_read_input(Gas *gas) {
     for (int axis = 0; axis < 3; axis++) {
         step->old.inverse_spacing[axis] = grid_uses_axis(grid, axis) ? 1 / grid->spacing[axis] : 0;
     }
-    step->cold_bar =
-        0.5 * step->old.eos.gamma_less_one * step->dual_energy / (1 - step->dual_energy);
+    closure_read(gas);
+    step->cold_bar = step->old.eos.closed ? (ColdBar){0, INFINITY}
+                                          : (ColdBar){0.5 * step->old.eos.gamma_less_one *
+                                                      step->dual_energy / (1 - step->dual_energy)};
     for (int face = 0; face < 6; face++) {
         const int axis = face / 2;
         const int side = face % 2;
         const Boundary kind = grid->boundary[axis][side];
         const bool open = kind == BOUNDARY_OUTFLOW || kind == BOUNDARY_INFLOW;
-        step->one_way[axis][side] = is_one_way(grid, axis, kind);
+        step->one_way[axis][side] = is_one_way(grid, axis, side);
         step->open_face[axis][side] = open ? side * grid->cells[axis] : INT32_MIN;
     }
     read_cooling_and_weight(step, section, &world->units);

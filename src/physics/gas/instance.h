@@ -22,14 +22,47 @@ struct Gas {
     ExactSum *totals;
     Mhd mhd;
     bool changed; // cells may have been, since the step last found their signals
+
+    Closure closure;
+    uint64_t *closure_maxima; // see ClosurePass
+    double gamma_of_signals;  // Eos.gamma when the closure last found them
+    bool reheated;            // cells may have left the closure
+    InflowMoment inflow_moment;
 };
 
 extern const Key gas_section;
 
 void gas_declare(World *world, const Input *section);
 
-// Whether an inflow face or a window brings in cells, which formulas must then set.
-bool gas_takes_in_cells(const World *world);
+// Whether an inflow face or a window brings in cells whose gas, or `magnetic` field, the initial
+// formulas must set.
+bool gas_takes_in_cells(const World *world, const Input *section, bool magnetic);
+
+// For gas.eos (closure.h). The first is a part of gas_read_input(), and the rest are for closed gas
+// alone.
+void closure_read(Gas *gas);
+void closure_offer_products(Gas *gas);
+void closure_list_state(Gas *gas, SavedState *state);
+void closure_apply(Gas *gas, ExactSum *cooled);
+void closure_open_step(Gas *gas);
+void closure_close_step(Gas *gas);
+
+// Ends the run at a bad pressure, and sets the next step's Eos.gamma. Returns by what factor that
+// may have sped up the signals.
+double closure_check(Gas *gas);
+
+// Whether gas.inflow depends on time.
+bool inflow_varies(const Gas *gas);
+
+// The fastest signal beyond inflow faces, over the step that signals of `rate` would allow.
+// Collective.
+double inflow_foresee(Gas *gas, double rate);
+
+// The node that gives a primitive variable beyond inflow faces.
+const Input *inflow_node(const Gas *gas, int variable);
+
+// The same in one section; NULL if it is not there.
+const Input *gas_variable_node(const Input *section, int variable);
 
 // Checks the section, and sets all of the step that does not depend on the brick.
 void gas_read_input(Gas *gas);

@@ -12,9 +12,10 @@ static int quantity_of(const GridProduct *field) {
     if (strcmp(field->group, "gas") != 0) {
         return -1;
     }
-    return field->faces                            ? STATE_MAGNETIC + field->which
-           : strcmp(field->name, "potential") == 0 ? STATE_POTENTIAL
-                                                   : field->which;
+    if (field->faces || strcmp(field->name, "potential") == 0) {
+        return field->faces ? STATE_MAGNETIC + field->which : STATE_POTENTIAL;
+    }
+    return strcmp(field->name, gas_quantities[field->which].name) == 0 ? field->which : -1;
 }
 
 Formula gas_state_formula(const Gas *gas, const Input *node, double absent, StateNames *names) {

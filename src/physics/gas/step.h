@@ -60,7 +60,7 @@ typedef struct {
     bool parabolic;
     int ghosts;
     double dual_energy; // the threshold; 0 for none
-    double cold_bar;    // the same, as is_cold() takes it
+    ColdBar cold_bar;   // the same, as is_cold() takes it
     int one_way[3][2];  // whether each face is_one_way()
 } GasStep;
 
@@ -195,14 +195,21 @@ KERNEL_FUNCTION bool outcome_is_physical(Outcome outcome) {
     return is_physical(outcome.state.q[DENSITY], outcome.thermal);
 }
 
-KERNEL_FUNCTION Outcome with_dual_energy(const GasStep *step, GasVector old, Outcome outcome,
-                                         HeatFlux loss) {
+KERNEL_FUNCTION Outcome with_carried_heat(GasVector old, Outcome outcome, double carried) {
     const double before = outcome.state.q[ENERGY];
-    const double after = dual_total(old, outcome.state, loss, &step->old.eos);
+    const double after = dual_total(old, outcome.state, carried);
     outcome.state.q[ENERGY] = after;
     outcome.thermal = thermal_energy(outcome.state);
     outcome.tally[TALLY_DUAL_ENERGY] = outcome_is_physical(outcome) ? after - before : 0;
     return outcome;
+}
+
+KERNEL_FUNCTION Outcome with_dual_energy(const GasStep *step, GasVector old, Outcome outcome,
+                                         HeatFlux loss) {
+    const Eos *eos = &step->old.eos;
+    return with_carried_heat(old, outcome,
+                             eos->closed ? closed_heat(old, outcome.state.q[DENSITY], eos)
+                                         : carried_heat(thermal_energy(old), loss, eos));
 }
 
 KERNEL_FUNCTION Outcome warmed(Outcome outcome, double kelvin, double kelvin_per_thermal) {

@@ -8,7 +8,7 @@ KERNEL_FUNCTION void judge_cells(SweepBlock *block, int j, int k, bool general) 
     const GasGravity gravity = block->step->gravity;
     const Scratch *scratch = block->scratch;
     HeatRow *heat = &block->scratch->heat[k & 1][j - block->box.lower[1]];
-    const double bar = block->step->cold_bar;
+    const ColdBar bar = block->step->cold_bar;
     const int64_t end = block->end;
     int64_t any = 0;
     INDEPENDENT

@@ -171,7 +171,7 @@ static void fill_source(const Mesh *mesh, int which, uint64_t *densest) {
     const World *world = mesh->world;
     const Potential *potential = &mesh->potentials[which];
     const SourceArgs args = {runs_over(world->grid.brick),
-                             mesh->gas ? gas_field(mesh->gas) : (GasField){0},
+                             mesh->gas ? gas_field_to_kick(mesh->gas) : (GasField){0},
                              potential->layout,
                              poisson_source(mesh->poisson),
                              which == OF_ALL && mesh->set_count > 0 ? deposit_particles(mesh) : 0,
@@ -241,7 +241,7 @@ static MeshOnGas on_gas(const Mesh *mesh, ExactSum *sum) {
     const World *world = mesh->world;
     return (MeshOnGas){.runs = runs_over(world->grid.brick),
                        .grid = world->grid,
-                       .gas = gas_field(mesh->gas),
+                       .gas = gas_field_to_kick(mesh->gas),
                        .potential = mesh->potentials[OF_ALL],
                        .time = 0.5 * world->clock.dt,
                        .strongest = mesh->frequency,

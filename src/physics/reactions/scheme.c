@@ -82,6 +82,9 @@ static void check_needs(const World *world, const Input *item) {
             input_fail(input_get(item, thermal_keys[i]), "needs the section `gas`");
         }
     }
+    if (world_find(world, &gas_module)) {
+        gas_require_heat(world_find(world, &gas_module), input_get(item, "heat"));
+    }
     if (input_boolean(input_get(item, "surface"))) {
         region_require_walls(world, input_get(item, "surface"));
     }

@@ -30,7 +30,8 @@ KERNEL_FUNCTION double outward_rate(const Space *space, const FaceVelocities *fa
     const Layout *layout = &faces->layout[axis];
     const int64_t place = layout_index(layout, cell) + (way > 0 ? layout->stride[axis] : 0);
     const double rate = way * faces->values[axis][place] * reciprocal(space->grid.spacing[axis]);
-    return is_one_way(&space->grid, axis, beyond) && rate < 0 ? 0 : rate;
+    return beyond == BOUNDARY_OUTFLOW && is_one_way(&space->grid, axis, way > 0) && rate < 0 ? 0
+                                                                                             : rate;
 }
 
 KERNEL_FUNCTION void survey_cell(const FlowSurvey *survey, const int cell[3]) {

@@ -59,7 +59,7 @@ static void boost_particles(const Window *window, Boost boost) {
 // Once none of the species is left, the frame keeps its speed.
 static void follow(Window *window) {
     Grid *grid = &window->world->grid;
-    Boost boost = {gas_field(window->gas), *grid, window->species, window->sums};
+    Boost boost = {gas_field_to_kick(window->gas), *grid, window->species, window->sums};
     double sums[FOLLOW_SUMS];
     exact_sums_clear(boost.sums, FOLLOW_SUMS);
     window_measure(grid_columns(grid), &boost);

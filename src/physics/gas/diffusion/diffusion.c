@@ -55,9 +55,9 @@ static void read_formula(Process *process) {
     }
 }
 
-// Conduction needs an energy equation: this is the place to refuse it for gas that has none.
 static void add_conduction(Diffusion *diffusion, const Input *node) {
     const Gas *gas = diffusion->gas;
+    gas_require_heat(gas, node);
     const Units *units = &diffusion->world->units;
     ConductionLaw *law = &diffusion->conduction;
     law->specific_heat = units->given ? 1 / gas->step.scale.nominal_per_specific

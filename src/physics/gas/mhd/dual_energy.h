@@ -12,8 +12,8 @@
 
 // `bar` is as in is_cold(). Since no wave or shock passes the test below, the share of the heat can
 // be ten times the gas's own threshold.
-KERNEL_FUNCTION bool field_dwarfs_heat(const MhdStencil *stencil, double bar) {
-    return stencil->cell.q[PRESSURE] < 20 * bar * magnetic_energy(centre_field(stencil->own));
+KERNEL_FUNCTION bool field_dwarfs_heat(const MhdStencil *stencil, ColdBar bar) {
+    return stencil->cell.q[PRESSURE] < 20 * bar.share * magnetic_energy(centre_field(stencil->own));
 }
 
 KERNEL_FUNCTION bool field_is_quiet(const MhdStencil *stencil) {
@@ -51,7 +51,7 @@ KERNEL_FUNCTION bool field_is_quiet(const MhdStencil *stencil) {
 
 // As needs_dual_energy().
 KERNEL_FUNCTION bool mhd_needs_dual_energy(const MhdStencil *stencil, double fall_squared,
-                                           double bar, const GasField *gas, int64_t index) {
+                                           ColdBar bar, const GasField *gas, int64_t index) {
     const bool dwarfed = field_dwarfs_heat(stencil, bar);
     const bool cold = is_cold(stencil->cell, &stencil->around, fall_squared, bar);
     if (!(dwarfed | cold)) {

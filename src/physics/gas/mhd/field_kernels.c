@@ -49,7 +49,8 @@ KERNEL_SUBROUTINE double initial_face(const FieldStart *start, const int cell[3]
                          start->grid.spacing[axis];
     }
     const FormulaPoint point = face_point(&start->grid, cell, normal);
-    return formula_evaluate(&start->formulas.given[normal], &point) + (gradient[0] - gradient[1]);
+    return inflow_value(&start->formulas.given[normal], &start->grid, cell, point, start->moment) +
+           (gradient[0] - gradient[1]);
 }
 
 KERNEL_FUNCTION CellFaces initial_faces(const FieldStart *start, const int cell[3]) {

@@ -4,6 +4,7 @@
 
 #include "core/exact_sum.h"
 #include "formula/evaluate.h"
+#include "physics/gas/inflow.h"
 #include "physics/gas/mhd/faces.h"
 
 // The input's field: `given` at the centre of each face, plus the circulation of `potential` round
@@ -25,6 +26,7 @@ typedef struct {
     uint64_t *fastest_inflow; // raised to the signal rate of the ghost cells
     int way;                  // in which a window has slid
     ExactSum *left;           // the gas's tally of the energy that has left the box
+    InflowMoment moment;
 } FieldStart;
 
 // Over the field's own grid: sets the box's faces.

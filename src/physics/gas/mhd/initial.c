@@ -31,6 +31,12 @@ void mhd_set_fresh_faces(void *owner, const Box *boxes, int box_count) {
         return;
     }
     FieldStart start = field_start(gas);
+    const Input *inflow = input_at(gas->section, "inflow.magnetic_field");
+    for (int axis = 0; inflow && axis < 3; axis++) {
+        start.formulas.given[axis] = input_formula(input_item(inflow, axis));
+        start.formulas.potential[axis] = (Formula){0};
+    }
+    start.moment = gas->inflow_moment;
     start.fastest_inflow = device_allocate_zeroed(1, sizeof(uint64_t));
     for (int i = 0; i < box_count; i++) {
         mhd_set_inflow(boxes[i], &start);

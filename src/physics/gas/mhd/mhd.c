@@ -127,13 +127,13 @@ static void check_input(const Gas *gas) {
     if (world_find(gas->world, &solid_module)) {
         input_fail(source, "a magnetic field cannot be used with domain.solid");
     }
-    if (gas->mhd.from_file && !formulas && gas_takes_in_cells(gas->world)) {
+    if (gas->mhd.from_file && !formulas && gas_takes_in_cells(gas->world, section, true)) {
         input_fail(
             source,
             "has a magnetic field, but formulas set the gas beyond inflow faces and ahead of "
             "a window; give gas.magnetic_field or gas.vector_potential too");
     }
-    if (gas->mhd.from_file && formulas && !gas_takes_in_cells(gas->world)) {
+    if (gas->mhd.from_file && formulas && !gas_takes_in_cells(gas->world, section, true)) {
         input_fail(formulas,
                    "would have no effect, since gas.file sets the field in every cell and no face "
                    "is inflow; remove it, or override it with gas.%s=null",

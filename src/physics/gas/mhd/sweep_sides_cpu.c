@@ -165,7 +165,7 @@ KERNEL_FUNCTION void predict_cells(const MhdBlock *block, int j, int k, bool acc
     const GasStep *step = &block->step->gas;
     const Eos eos = step->old.eos;
     const GravityStep falling = gravity_step(step);
-    const double cold_bar = step->cold_bar;
+    const ColdBar cold_bar = step->cold_bar;
     const StencilRows rows = stencil_rows(block, j, k);
     MhdScratch *scratch = block->scratch;
     const FallRow *falls = fall_row(block, j, k);

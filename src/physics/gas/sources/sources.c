@@ -1,0 +1,224 @@
+#include "physics/gas/sources/sources.h"
+
+#include "core/memory.h"
+#include "input/settings.h"
+#include "mesh/brick_memory.h"
+#include "mpi/maxima.h"
+#include "mpi/ranks.h"
+#include "physics/gas/instance.h"
+#include "physics/gas/sources/source_kernels.h"
+#include "physics/gas/state_formulas.h"
+
+#include <stdlib.h>
+
+static const Key relax_keys[] = {
+    {"time", KEY_TEXT, .quantity = QUANTITY_TIME, .required = true,
+     .help = "in which the difference falls by a factor e; 0 sets the state at once"},
+    {"density", KEY_TEXT, .quantity = QUANTITY_DENSITY,
+     .help = "to relax to; what is left out stays"},
+    {"velocity", KEY_TEXT, SHAPE_TRIPLE, .quantity = QUANTITY_VELOCITY, .help = "to relax to"},
+    {"pressure", KEY_TEXT, .quantity = QUANTITY_PRESSURE, .help = "to relax to"},
+    {"temperature", KEY_TEXT, .quantity = QUANTITY_TEMPERATURE,
+     .help = "in K, in place of the pressure"},
+    {0},
+};
+
+const Key gas_source_keys[] = {
+    {"where", KEY_TEXT, .help = "a region; by default everywhere"},
+    {"mass", KEY_TEXT, .quantity = QUANTITY_DENSITY_RATE,
+     .help = "per volume and time; it arrives cold and at rest"},
+    {"acceleration", KEY_TEXT, SHAPE_TRIPLE, .quantity = QUANTITY_ACCELERATION,
+     .help = "of the gas"},
+    {"heating", KEY_TEXT, .quantity = QUANTITY_HEATING,
+     .help = "per volume and time; negative to cool"},
+    {"relax", KEY_SECTION, .keys = relax_keys, .help = "pulls the gas towards a state"},
+    {0},
+};
+
+struct GasSources {
+    const World *world;
+    Gas *gas;
+    const Input *section;
+    StateNames names;
+    GasSource *list;
+    int count;
+
+    const GasSource *on_device;
+    ExactSum *tallies;
+    uint64_t *maxima;
+};
+
+static void apply(const GasSources *sources, double time, double span, bool measures) {
+    Gas *gas = sources->gas;
+    const SourcePass pass = {runs_over(sources->world->grid.brick),
+                             gas_state_view(gas, sources->names, time),
+                             sources->on_device,
+                             sources->count,
+                             span,
+                             measures,
+                             sources->tallies,
+                             gas_species_tallies(gas),
+                             &gas->step.tallies[TALLY_LEFT_POTENTIAL],
+                             sources->maxima};
+    gas_apply_sources(runs_count(&pass.runs), &pass);
+}
+
+void gas_sources_open_step(GasSources *sources) {
+    const Clock *clock = &sources->world->clock;
+    apply(sources, clock->time, 0.5 * clock->dt, false);
+}
+
+void gas_sources_close_step(GasSources *sources) {
+    const Clock *clock = &sources->world->clock;
+    apply(sources, clock->time + clock->dt, 0.5 * clock->dt, true);
+}
+
+// Reads the keys of the five primitive variables. Returns a bit for each that is given.
+static unsigned read_formulas(GasSources *sources, const Input *first, const Input *vector,
+                              const Input *last, Formula formulas[GAS_VARIABLES]) {
+    unsigned given = 0;
+    for (int v = 0; v < GAS_VARIABLES; v++) {
+        const Input *node = v == DENSITY    ? first
+                            : v == PRESSURE ? last
+                            : vector        ? input_item(vector, v - VELOCITY)
+                                            : NULL;
+        formulas[v] = gas_state_formula(sources->gas, node, 0, &sources->names);
+        given |= (unsigned)(node != NULL) << v;
+    }
+    return given;
+}
+
+static void read_relax(GasSources *sources, const Input *relax, GasSource *source) {
+    const Input *pressure = input_get(relax, "pressure");
+    const Input *temperature = input_get(relax, "temperature");
+    if (temperature && (pressure || !sources->world->units.given)) {
+        input_fail(temperature, pressure ? "give one of `pressure` and `temperature`, not both"
+                                         : "a temperature needs the section `units`");
+    }
+    const Input *heat = pressure ? pressure : temperature;
+    gas_require_heat(sources->gas, heat);
+    source->in_kelvin = temperature;
+    source->relax_time =
+        gas_state_formula(sources->gas, input_get(relax, "time"), 0, &sources->names);
+    source->relaxed = read_formulas(sources, input_get(relax, "density"),
+                                    input_get(relax, "velocity"), heat, source->target);
+    if (!source->relaxed) {
+        input_fail(relax, "needs a density, velocity, pressure or temperature to relax to");
+    }
+}
+
+static GasSource read_source(GasSources *sources, const Input *entry) {
+    GasSource source = {
+        gas_state_formula(sources->gas, input_get(entry, "where"), 1, &sources->names)};
+    gas_require_heat(sources->gas, input_get(entry, "heating"));
+    source.has_rates =
+        read_formulas(sources, input_get(entry, "mass"), input_get(entry, "acceleration"),
+                      input_get(entry, "heating"), source.rate);
+    if (input_get(entry, "relax")) {
+        read_relax(sources, input_get(entry, "relax"), &source);
+    } else if (!source.has_rates) {
+        input_fail(entry, "does nothing; give it mass, acceleration, heating or relax");
+    }
+    return source;
+}
+
+static void measure_tallies(void *owner, double *values) {
+    const GasSources *sources = owner;
+    ranks_total_scaled(sources->tallies, SOURCE_TALLIES, grid_cell_volume(&sources->world->grid),
+                       values);
+}
+
+static const char *const columns[SOURCE_TALLIES] = {"mass", "energy"};
+
+static void sources_declare(World *world, const Input *section) {
+    world->traits.cell_cost += 0.5 * input_count(section);
+}
+
+static void *sources_create(World *world, const Input *section) {
+    const int count = input_count(section);
+    GasSources *sources = host_allocate(1, sizeof *sources);
+    *sources = (GasSources){world, world_find(world, &gas_module), section,
+                            .list = host_allocate(count, sizeof(GasSource)), .count = count};
+    for (int i = 0; i < count; i++) {
+        sources->list[i] = read_source(sources, input_item(section, i));
+    }
+    catalog_add_history(&world->catalog, (HistoryProduct){"source_", columns, SOURCE_TALLIES,
+                                                          measure_tallies, sources});
+    return sources;
+}
+
+static void sources_allocate(void *self) {
+    GasSources *sources = self;
+    sources->on_device = brick_allocate_copy(sources->list, sources->count, sizeof(GasSource));
+    sources->tallies = brick_sums(SOURCE_TALLIES);
+    sources->maxima = maxima_create(SOURCE_MAXIMA);
+}
+
+static void sources_initialise(void *self) {
+    const GasSources *sources = self;
+    if (!sources->world->restarted) {
+        apply(sources, sources->world->clock.time, 0, true);
+    }
+}
+
+static void sources_refresh(void *self, Change *change) {
+    const GasSources *sources = self;
+    if (input_changed(change->keys, sources->gas->section, "sources")) {
+        apply(sources, sources->world->clock.time, 0, true);
+    }
+}
+
+// Half a step may raise the density or the heat by about a tenth, and may add a tenth of the speed
+// that the step allows. The gas's own limit then still holds when its sweep begins.
+static StepLimit sources_check(void *self) {
+    const GasSources *sources = self;
+    const World *world = sources->world;
+    const uint64_t fault = maximum_bits(&sources->maxima[SOURCE_FAULT]);
+    if (fault) {
+        const char *flaw = "is not a finite number, or relaxes to a density or pressure that is "
+                           "not positive, or in a negative time";
+        const char *where =
+            grid_describe_raised(&world->grid, ~(~fault / (uint64_t)sources->count));
+        const int source = (int)(~fault % (uint64_t)sources->count);
+        if (world->clock.step == 0) {
+            input_fail(input_item(sources->section, source), "%s, in %s", flaw, where);
+        }
+        fail_together(STATUS_FAILED, "step %ld: gas.sources.%d %s, in %s", world->clock.step,
+                      source, flaw, where);
+    }
+    const double cfl = world->clock.cfl;
+    const double growing = 0.6 * cfl / maximum_magnitude(&sources->maxima[SOURCE_PACE]);
+    const double pulled = sqrt(0.2 * cfl * grid_finest_spacing(&world->grid) /
+                               maximum_magnitude(&sources->maxima[SOURCE_PULL]));
+    const double relaxing = cfl / maximum_magnitude(&sources->maxima[SOURCE_SIGNAL]);
+    return (StepLimit){min_real(min_real(growing, pulled), relaxing), INFINITY, "gas.sources"};
+}
+
+static void sources_list_state(void *self, SavedState *state) {
+    GasSources *sources = self;
+    static const char *const limits[SOURCE_FAULT] = {"pace", "pull", "signal"};
+    for (int i = 0; i < SOURCE_TALLIES; i++) {
+        saved_add(state, (Saved){SAVED_SUM, &sources->tallies[i]}, "sources/%s", columns[i]);
+    }
+    for (int i = 0; i < SOURCE_FAULT; i++) {
+        saved_add(state, (Saved){SAVED_MAXIMUM, &sources->maxima[i]}, "sources/%s", limits[i]);
+    }
+}
+
+static void sources_destroy(void *self) {
+    GasSources *sources = self;
+    free(sources->list);
+    free(sources);
+}
+
+const Module gas_sources_module = {
+    .key = "gas.sources",
+    .declare = sources_declare,
+    .create = sources_create,
+    .allocate = sources_allocate,
+    .initialise = sources_initialise,
+    .refresh = sources_refresh,
+    .check = sources_check,
+    .list_state = sources_list_state,
+    .destroy = sources_destroy,
+};
