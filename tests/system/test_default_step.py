@@ -47,9 +47,17 @@ def last_row(starsilt, name, *settings):
     return run.history[-1]
 
 
+def mean_row(starsilt, name, *settings):
+    """Over seeds, where a change of the step by 3% already moves one run's heat by as much."""
+    if name != "starburst_magnetised":
+        return last_row(starsilt, name, *settings)
+    rows = np.array([last_row(starsilt, name, f"seed={seed}", *settings) for seed in range(1, 5)])
+    return np.array(tuple(rows[column].mean() for column in rows.dtype.names), rows.dtype)[()]
+
+
 @pytest.mark.parametrize("name", [name for name in SMALL if name not in RANDOM])
 def test_energies_and_outflow_hardly_depend_on_the_step(starsilt, name):
-    default, short = last_row(starsilt, name), last_row(starsilt, name, QUARTER)
+    default, short = mean_row(starsilt, name), mean_row(starsilt, name, QUARTER)
     # The sound wave's energy shows the scheme's damping, which on so few cells is a tenth.
     for column in "gas_kinetic", "gas_thermal":
         share = 0.07 if name == "sound_wave" else 0.04
