@@ -289,3 +289,11 @@ void store_fill(Store *store, Word *records, int64_t count) {
 void store_settle(Store *store, Word *records, int64_t count) {
     add_records(store, records, count, false);
 }
+
+void store_replace(Store *store, Word *records, int64_t count) {
+    const Tiles *tiles = &store->tiles;
+    device_fill(tiles->column[WORD_ID], 0xff, tiles->slots, sizeof(Word)); // NO_PARTICLE
+    device_fill(tiles->count, 0, tiles->layout.size, sizeof *tiles->count);
+    store->total = 0;
+    place_records(store, records, count);
+}

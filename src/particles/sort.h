@@ -25,3 +25,6 @@ void store_fill(Store *store, Word *records, int64_t count);
 
 // The same for particles that all lie in this rank's brick.
 void store_settle(Store *store, Word *records, int64_t count);
+
+// The same, in place of all that the store holds.
+void store_replace(Store *store, Word *records, int64_t count);

@@ -11,6 +11,7 @@
 #include "physics/gas/gas.h"
 #include "physics/gravity/gravity.h"
 #include "physics/reactions/reactions.h"
+#include "physics/sinks/sinks.h"
 #include "physics/species/species.h"
 #include "physics/star_formation/star_formation.h"
 #include "physics/sums/sums.h"
@@ -35,6 +36,7 @@ const Module *const module_list[] = {
     &contacts_module,
     &thermostat_module,
     &star_formation_module,
+    &sinks_module,
     &transport_module,
     &driving_module,
     &window_module,

@@ -11,6 +11,7 @@
 #include "physics/gas/gas.h"
 #include "physics/gravity/gravity.h"
 #include "physics/reactions/reactions.h"
+#include "physics/sinks/sinks.h"
 #include "physics/star_formation/star_formation.h"
 #include "physics/thermostat/thermostat.h"
 #include "physics/transport/transport.h"
@@ -57,6 +58,7 @@ void take_step(const World *world) {
     STAGE("transport", transport_advance, transport_module)
     STAGE("reactions", reactions_advance, reactions_module)
     STAGE("star_formation", star_formation_form, star_formation_module)
+    STAGE("sinks", sinks_advance, sinks_module)
     energy_note_masses(energy);
     STAGE("feedback", feedback_draw, feedback_module)
     energy_tally_ejecta(energy);
@@ -69,6 +71,7 @@ void take_step(const World *world) {
         STAGE("poisson", gravity_solve_mesh, gravity_module)
     }
     STAGE("gravity", gravity_accelerate, gravity_module)
+    STAGE("sinks", sinks_close_step, sinks_module)
     STAGE("dipoles", dipoles_accelerate, dipoles_module)
     STAGE("kick", particles_kick, particles_module)
     energy_tally_entrants(energy);

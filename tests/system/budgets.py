@@ -12,7 +12,7 @@ def budget_errors(history):
     mass = history["gas_mass"]
     energy = history["gas_kinetic"] + history["gas_thermal"] + column("gas_magnetic")
     gained_mass = column("injected_mass") + history["gas_floored_mass"] - history["gas_left_mass"]
-    gained_mass -= column("formed_mass")
+    gained_mass -= column("formed_mass") + column("accreted_mass")
     gained_energy = (
         column("injected_energy")
         - column("formed_energy")
@@ -45,6 +45,7 @@ def assert_species_budgets_close(run, tolerance=1e-12):
         "total": 1,
         "left": 1,
         "to_stars": 1,
+        "to_sinks": 1,
         "injected": -1,
         "floored": -1,
         "reacted": -1,

@@ -23,7 +23,7 @@ POWERS = {
     ".*_force_[xyz]": FORCE,
     ".*_(kinetic|thermal|energy|cooled|work|heat|radiated|left_potential)": ENERGY,
 }
-SPECIES_COLUMN = "(.*)_(total|left|floored|injected|reacted|fed|held|to_stars)"
+SPECIES_COLUMN = "(.*)_(total|left|floored|injected|reacted|fed|held|to_stars|to_sinks)"
 
 
 class History(Mapping[str, unyt_array]):

@@ -12,6 +12,7 @@
 #include "physics/drag/drag.h"
 #include "physics/energy/tally_kernels.h"
 #include "physics/gravity/gravity.h"
+#include "physics/sinks/sinks.h"
 #include "physics/window/window.h"
 
 #include <stdlib.h>
@@ -33,6 +34,7 @@ static const EnergyTerm column_terms[] = {
     {"gas_left_energy", 1},
     {"gas_left_potential", 1},
     {"formed_energy", 1}, // the stars' part of it is among the entrants
+    {"accreted_energy", 1},
     {"gas_external_work", -1},
     {"gas_floored_energy", -1},
     {"injected_energy", -1}, // the stars' part of it is among the ejecta
@@ -245,8 +247,11 @@ void energy_tally_entrants(Energy *energy) {
         return;
     }
     for (int i = 0; i < energy->set_count; i++) {
-        const EnergyPass pass = pass_over(energy, particles_set(energy->particles, i), ENTRANTS);
-        energy_add_entrants(items_of(&pass), &pass);
+        const ParticleSet *set = particles_set(energy->particles, i);
+        if (set != sinks_set(world_find(energy->world, &sinks_module))) {
+            const EnergyPass pass = pass_over(energy, set, ENTRANTS);
+            energy_add_entrants(items_of(&pass), &pass);
+        }
     }
 }
 

@@ -102,6 +102,23 @@ bool gravity_of_gas(const Gravity *gravity) {
     return input_boolean(input_get(gravity->section, "gas"));
 }
 
+BetweenParticles gravity_between_particles(const Gravity *gravity) {
+    const bool on_mesh = strcmp(input_text(input_get(gravity->section, "mutual")), "mesh") == 0;
+    return gravity->mutual ? BETWEEN_BY_SUM : on_mesh ? BETWEEN_ON_MESH : BETWEEN_NONE;
+}
+
+GasPotential gravity_mesh_potential(const Gravity *gravity) {
+    return mesh_potential(gravity->mesh);
+}
+
+Grid gravity_mesh_grid(const Gravity *gravity) {
+    return mesh_grid(gravity->mesh);
+}
+
+void gravity_leave_to_sinks(Gravity *gravity, double jeans_cells) {
+    mesh_leave_to_sinks(gravity->mesh, jeans_cells);
+}
+
 bool gravity_has_mesh(const Gravity *gravity) {
     return gravity && gravity->mesh;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mesh/module.h"
+#include "physics/gas/gravity.h"
 #include "physics/gravity/external.h"
 
 typedef struct Gravity Gravity;
@@ -29,3 +30,14 @@ bool gravity_field_works(const Gravity *gravity);
 
 // Whether the gas is a source of gravity.
 bool gravity_of_gas(const Gravity *gravity);
+
+typedef enum { BETWEEN_NONE, BETWEEN_ON_MESH, BETWEEN_BY_SUM } BetweenParticles;
+BetweenParticles gravity_between_particles(const Gravity *gravity);
+
+// The rest need a mesh. Its potential, of gas and particles together, as last solved; and the
+// world's grid with only those reflecting faces that mirror the mass.
+GasPotential gravity_mesh_potential(const Gravity *gravity);
+Grid gravity_mesh_grid(const Gravity *gravity);
+
+// In a module's create: gas whose Jeans length is under so many cells needs no warning.
+void gravity_leave_to_sinks(Gravity *gravity, double jeans_cells);

@@ -10,7 +10,11 @@ JeansWatch jeans_watch_create(const World *world, double constant) {
     for (int axis = 0; axis < 3; axis++) {
         widest = max_real(widest, grid_uses_axis(grid, axis) ? grid->spacing[axis] : 0);
     }
-    return (JeansWatch){constant * pow(JEANS_CELLS * widest, 2) / M_PI, world->traits.star_density};
+    const double star_density = world->traits.star_density;
+    return (JeansWatch){constant * pow(JEANS_CELLS * widest, 2) / M_PI, star_density,
+                        .cure = star_density < INFINITY
+                                    ? "a lower star_formation.density_threshold"
+                                    : "let sinks or star_formation take such gas"};
 }
 
 void jeans_watch_check(JeansWatch *watch, const World *world) {
@@ -25,9 +29,7 @@ void jeans_watch_check(JeansWatch *watch, const World *world) {
     char *cell = grid_describe_raised(&world->grid, ~number);
     inform("starsilt: warning: at step %ld the Jeans length is %.3g cells in %s; below %d cells, "
            "gas may break into clumps because of the grid; use more cells, or %s",
-           world->clock.step, length, cell, JEANS_CELLS,
-           watch->star_density < INFINITY ? "a lower star_formation.density_threshold"
-                                          : "let star_formation take such gas");
+           world->clock.step, length, cell, JEANS_CELLS, watch->cure);
     free(cell);
     watch->coefficient = 0;
 }

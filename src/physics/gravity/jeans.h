@@ -13,6 +13,7 @@ typedef struct {
     double coefficient;  // G (4 dx)^2 / pi, for the longest side dx of a cell; 0 after the warning
     double star_density; // denser gas is left to star formation
     uint64_t *worst;     // a word of mpi/maxima.h, which the owner provides
+    const char *cure;    // for the warning
 } JeansWatch;
 
 JeansWatch jeans_watch_create(const World *world, double constant);

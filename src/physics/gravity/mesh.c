@@ -42,7 +42,7 @@ struct Mesh {
 };
 
 // The world's grid as the solver sees it, in which every reflecting face is a mirror.
-static Grid solver_grid(const Mesh *mesh) {
+Grid mesh_grid(const Mesh *mesh) {
     Grid grid = mesh->world->grid;
     const bool mirror = input_boolean(input_get(mesh->section, "mirror"));
     for (int face = 0; face < FACES; face++) {
@@ -96,7 +96,7 @@ Mesh *mesh_create(World *world, const Input *section, MeshRole role) {
 
 int64_t mesh_memory_needed(const Mesh *mesh) {
     const World *world = mesh->world;
-    const Grid grid = solver_grid(mesh);
+    const Grid grid = mesh_grid(mesh);
     return poisson_memory_needed(&grid, &world->decomposition);
 }
 
@@ -105,7 +105,7 @@ void mesh_allocate(Mesh *mesh) {
     const PoissonSettings settings = {input_number(input_get(mesh->section, "mesh_tolerance")),
                                       (int)input_integer(input_get(mesh->section, "mesh_cycles")),
                                       input_boolean(input_get(mesh->section, "mesh_fused"))};
-    const Grid grid = solver_grid(mesh);
+    const Grid grid = mesh_grid(mesh);
     mesh->poisson = poisson_create(&grid, &world->decomposition, settings);
     for (int which = 0; which < mesh->potential_count; which++) {
         mesh->potentials[which] =
@@ -132,7 +132,7 @@ void mesh_release(Mesh *mesh) {
 
 static MeshOnParticles on_particles(const Mesh *mesh, int index) {
     const ParticleSet *set = particles_set(mesh->particles, index);
-    MeshOnParticles args = {.grid = solver_grid(mesh),
+    MeshOnParticles args = {.grid = mesh_grid(mesh),
                             .view = particle_set_view(set),
                             .potential = mesh->potentials[mesh->potential_count - 1],
                             .mass = mesh->sum,
@@ -233,6 +233,11 @@ bool mesh_refresh(Mesh *mesh, const Change *change) {
     return true;
 }
 
+void mesh_leave_to_sinks(Mesh *mesh, double jeans_cells) {
+    mesh->jeans.cure = "a larger sinks.jeans_cells";
+    mesh->jeans.coefficient *= jeans_cells < JEANS_CELLS;
+}
+
 void mesh_check(Mesh *mesh) {
     jeans_watch_check(&mesh->jeans, mesh->world);
 }
@@ -250,11 +255,15 @@ static MeshOnGas on_gas(const Mesh *mesh, ExactSum *sum) {
                        .sum = sum};
 }
 
+GasPotential mesh_potential(const Mesh *mesh) {
+    const Potential *all = &mesh->potentials[OF_ALL];
+    return (GasPotential){all->values, all->layout, all->offset,
+                          mesh->gas ? field_values(mesh->owed) : NULL};
+}
+
 void mesh_open_step(Mesh *mesh) {
     if (mesh->gas) {
-        const Potential *all = &mesh->potentials[OF_ALL];
-        gas_set_potential(mesh->gas, (GasPotential){all->values, all->layout, all->offset,
-                                                    field_values(mesh->owed)});
+        gas_set_potential(mesh->gas, mesh_potential(mesh));
     }
 }
 

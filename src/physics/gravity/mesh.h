@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mesh/module.h"
+#include "physics/gas/gravity.h"
 
 typedef struct Mesh Mesh;
 
@@ -39,6 +40,11 @@ bool mesh_refresh(Mesh *mesh, const Change *change);
 
 // After maxima_reduce(): warns, once, of gas whose Jeans length is not resolved.
 void mesh_check(Mesh *mesh);
+
+// As in gravity.h.
+GasPotential mesh_potential(const Mesh *mesh);
+Grid mesh_grid(const Mesh *mesh);
+void mesh_leave_to_sinks(Mesh *mesh, double jeans_cells);
 
 // A step hands the potential to the gas, whose sweep takes the opening half kick from it. Once
 // everything has moved come a solve and the closing half kick.
