@@ -1,6 +1,6 @@
 # A cold, turning cloud falls in on itself, flattens into a disc and gathers into two clumps. Its gas
 # is nearly isothermal. Units are the cloud's radius and mass, with G = 1; a free fall takes 0.99.
-# It ends as the Jeans length nears four cells. To follow it further, add cells or `star_formation`.
+# It ends as the Jeans length nears four cells. To follow it further, add cells or `sinks`.
 name: collapsing_cloud
 constants:
   height: 0.8             # its radius along z

@@ -526,6 +526,31 @@ BURST = [
     "particles.stars.plummer={count: 1000, radius: 30 pc, total_mass: 1e7 Msun}",
     "output.images=[{kind: projection, fields: [density, particles]}, {fields: temperature}]",
 ]
+# On the corner of eight bricks, a clump forms a sink. Two more merge across a periodic face, and
+# the spheres of an unbound pair overlap. All are in a field, and take a dye.
+SINKS = """
+    domain: {cells: [32, 16, 16], lower: [-16, -8, -8], upper: [16, 8, 8], tile: 4}
+    time: {steps: 8}
+    define: {clump: "exp(-r^2/5)"}
+    gas:
+      gamma: 1.2
+      density: 0.02 + 0.4*clump*(1 + 0.1*uniform())
+      pressure: 0.02 + 0.1*clump
+      velocity: [0.3 - 0.2*x*clump, -0.2*y*clump + 0.1*sin(pi*z/8), -0.2*z*clump]
+      magnetic_field: [0.05, 0.1, 0]
+    species: {dye: {fraction: 0.5 + 0.4*sin(x + y)}}
+    gravity: {gas: true, mutual: mesh}
+    particles:
+      cores:
+        list:
+          - {position: [15.5, 0, 0], mass: 1, velocity: [0.3, 0, 0.1]}
+          - {position: [-13.9, 0.5, 0.2], mass: 2, velocity: [-0.4, 0, 0]}
+          - {position: [9, 7.5, 7], mass: 0.1, velocity: [0, 1, 0]}
+          - {position: [8, -7, -7.5], mass: 0.2, velocity: [0, -1, 0]}
+    sinks: {particles: cores, radius: 2.5}
+    output: {history: {every_steps: 1}}
+"""
+
 SHORT_RUNS = {
     "starburst": BURST,
     "variants": [*BURST, "gravity.mutual=direct", "feedback.stencil=sphere", "gas.fused=false"],
@@ -553,6 +578,7 @@ SHORT_RUNS = {
         *ROUGH_CLOUD,
         "feedback={particles: stars, rate: none, winds: {power: 1, speed: 5}}",
     ],
+    "sinks": [SINKS, "time.steps=3"],
     **{f"gas_{name}": [*PATCHY, *settings] for name, settings in GAS_VARIANTS.items()},
     "heap": [HEAP, "time.steps=3"],
     "boulders": [BOULDERS, "time.steps=3"],

@@ -9,6 +9,7 @@ STARS = ["particles.stars.plummer.count=200", "domain.cells=[20,20,20]"]
 SMALL = {
     "brio_wu": ["domain.cells=[100,1,1]"],
     "cloud_in_wind": ["domain.cells=[48,18,18]", "time.end=2*crushing_time"],
+    "cloud_to_sinks": ["domain.cells=[24,24,24]", "sinks.radius=0.25", "time.end=1.2"],
     "collapsing_cloud": ["domain.cells=[24,24,18]", "time.end=1.1"],
     "detonation": ["domain.cells=[320,2,1]", "domain.upper=[60,0.375,1]", "time.end=7"],
     "disc_patch": ["domain.cells=[8,8,32]", "constants.width=192", "time.end=15"],

@@ -107,6 +107,10 @@ BetweenParticles gravity_between_particles(const Gravity *gravity) {
     return gravity->mutual ? BETWEEN_BY_SUM : on_mesh ? BETWEEN_ON_MESH : BETWEEN_NONE;
 }
 
+double gravity_softening(const Gravity *gravity) {
+    return gravity->mutual ? gravity->length : 0.6 * cbrt(grid_cell_volume(&gravity->world->grid));
+}
+
 GasPotential gravity_mesh_potential(const Gravity *gravity) {
     return mesh_potential(gravity->mesh);
 }

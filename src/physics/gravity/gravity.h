@@ -34,6 +34,9 @@ bool gravity_of_gas(const Gravity *gravity);
 typedef enum { BETWEEN_NONE, BETWEEN_ON_MESH, BETWEEN_BY_SUM } BetweenParticles;
 BetweenParticles gravity_between_particles(const Gravity *gravity);
 
+// The Plummer length between particles. On the mesh, one that gives about the same potential.
+double gravity_softening(const Gravity *gravity);
+
 // The rest need a mesh. Its potential, of gas and particles together, as last solved; and the
 // world's grid with only those reflecting faces that mirror the mass.
 GasPotential gravity_mesh_potential(const Gravity *gravity);

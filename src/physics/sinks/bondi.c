@@ -38,5 +38,10 @@ double bondi_speed(BondiShell shell) {
     const double n = max_real(1e-9, min_real(shell.index - 1, 2.0 / 3 - 1e-9));
     const double lambda = bondi_factor(n, 0);
     const double mach = bondi_mach(n, shell.depth / (shell.signal_square + shell.drift_square));
-    return mach * sqrt(shell.signal_square + shell.drift_square / (lambda * lambda));
+    // Near Mach 1 the flow is choked, so pulling harder adds little. But it sweeps out the heat of
+    // the grid's dissipation, which would hold a stiff gas back.
+    const double margin = 1 + n * min_real(mach * mach, 1);
+    const double speed = mach * sqrt(shell.signal_square + shell.drift_square / (lambda * lambda));
+    const double free_fall = sqrt(shell.signal_square + 2 * shell.depth);
+    return margin * min_real(speed, free_fall);
 }

@@ -1,4 +1,4 @@
-// The energy that vanishes into sinks: that of the gas which they take, less what they gain.
+// The energy that accretion removes: that of the gas which sinks take, less what they gain.
 //
 // Over a step, the mesh's potential energy changes by the change of each cell's mass times the mean
 // of the old and the new potential. So the *transfers* of mass are listed, and weighed in both.

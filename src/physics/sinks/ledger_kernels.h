@@ -7,7 +7,7 @@
 #include "physics/gravity/external.h"
 #include "physics/sinks/place.h"
 
-// Matter that a cell of the mesh has gained or lost, by accretion or a merger.
+// Matter that a cell of the mesh has gained or lost, by accretion.
 typedef struct {
     int cell[3];
     bool of_sink; // it is part of a sink's cloud, and not gas

@@ -39,11 +39,12 @@ KERNEL_FUNCTION double distance_to_face(const Grid *grid, const SinkPlace *place
                : grid->cells[axis] - 1 - place->cell[axis] + (LARGEST_OFFSET - place->offset[axis]);
 }
 
-// Whether a sink lies in a reflecting face, where it is one with its mirror image.
+// Whether a sink lies in a reflecting face, where it is one with its mirror image. Rounding may
+// take it a little way out.
 KERNEL_FUNCTION bool lies_in_mirror(const Grid *grid, const SinkPlace *place, int axis) {
     for (int side = 0; side < 2; side++) {
         if (grid->boundary[axis][side] == BOUNDARY_REFLECTING &&
-            distance_to_face(grid, place, axis, side) == 0) {
+            distance_to_face(grid, place, axis, side) < 1e-6) {
             return true;
         }
     }

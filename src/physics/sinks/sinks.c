@@ -12,12 +12,12 @@
 #include <stdlib.h>
 
 // In the longest side of a cell.
-enum { USUAL_RADIUS = 3, LEAST_RADIUS = 2 };
+enum { USUAL_RADIUS = 4, LEAST_RADIUS = 2 };
 
 static const Key sink_keys[] = {
     {"particles", KEY_TEXT, .required = true, .help = "the set of the sinks, which new ones join"},
     {"radius", KEY_NUMBER, .quantity = QUANTITY_LENGTH, .range = RANGE_POSITIVE,
-     .help = "the length within which a sink accretes and merges; default: that of 3 cells"},
+     .help = "the length within which a sink accretes and merges; default: that of 4 cells"},
     {"jeans_cells", KEY_NUMBER, .fallback = "4", .range = RANGE_NOT_NEGATIVE,
      .help = "sinks form where the Jeans length is shorter than this many cells; 0 for nowhere"},
     {0},
@@ -33,11 +33,11 @@ const ParticleSet *sinks_set(const Sinks *sinks) {
 
 void sinks_advance(Sinks *sinks) {
     Roster roster = roster_gather(sinks);
-    ledger_enter(sinks, &roster, -1);
     sinks_form(sinks, &roster);
     sinks->fastest = 0;
     if (roster.count > 0) {
         sinks_merge(sinks, &roster);
+        ledger_enter(sinks, &roster, -1);
         sinks_accrete(sinks, &roster, sinks->world->clock.dt);
         ledger_enter(sinks, &roster, 1);
         ledger_weigh_transfers(sinks, false);
@@ -118,7 +118,9 @@ static double read_radius(const Grid *grid, const Input *section, double widest)
                    LEAST_RADIUS * widest);
     }
     for (int axis = 0; axis < 3; axis++) {
-        if (2 * radius + grid->spacing[axis] > grid->upper[axis] - grid->lower[axis]) {
+        const double needed =
+            grid_is_periodic(grid, axis) ? 2 * radius + grid->spacing[axis] : radius;
+        if (needed > grid->upper[axis] - grid->lower[axis]) {
             input_fail(node ? node : section,
                        "a sink's sphere, of radius %g, does not fit in the box along %c; "
                        "sinks.radius is a length, and by default that of %d cells",

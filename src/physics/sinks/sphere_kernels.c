@@ -55,7 +55,18 @@ KERNEL_FUNCTION void survey_patch(const SpherePass *pass, int64_t item) {
 }
 ITEM_KERNEL(spheres_survey, SpherePass, survey_patch)
 
-// The gas that stays keeps its velocity, temperature and composition, and all of its field.
+// The gas that stays expands, as if the rest had flowed away. Were it to keep its temperature, its
+// entropy would pile up around the sink and choke the flow. Returns the energy that is lost.
+KERNEL_FUNCTION double drain_cell(const GasField *gas, int64_t index, GasVector state,
+                                  double share) {
+    const double thermal = thermal_energy(state);
+    const double exponent = gas_bulk_modulus(gas, thermal) / gas_pressure(gas, thermal) - 1;
+    const double taken = gas_take_share(gas, index, state, share);
+    const double work = exponent > 0 ? -thermal * (1 - share) * expm1(exponent * log1p(-share)) : 0;
+    return taken - gas_cool_cell(gas, index, work);
+}
+
+// The gas that stays keeps its velocity, entropy and composition, and all of its field.
 KERNEL_FUNCTION void take_from_patch(const SpherePass *pass, int64_t item) {
     const SinkPatch patch = pass->patches[item];
     const GasField *gas = &pass->medium.gas;
@@ -77,7 +88,7 @@ KERNEL_FUNCTION void take_from_patch(const SpherePass *pass, int64_t item) {
         const double share =
             max_real(min_real(central_share * core_weight(square), MAX_SHARE_ACCRETED),
                      unresolved_share(&pass->medium, state, cell));
-        sums.of[TAKEN_ENERGY] += gas_take_share(gas, index, state, share) * volume;
+        sums.of[TAKEN_ENERGY] += drain_cell(gas, index, state, share) * volume;
         const double mass = (state.q[DENSITY] - gas_density(gas, index)) * volume;
         sums.of[TAKEN_MASS] += mass;
         transfer->mass = -mass;

@@ -25,7 +25,7 @@ typedef struct {
 // gravity, and is taken mostly from the core within that. Both weights fall smoothly to zero at the
 // radius R, so that nothing jumps as a sink moves over the cells. `square` is (r / R)^2.
 KERNEL_FUNCTION double shell_weight(double square) {
-    return square * square * (1 - square);
+    return square * square * square * square * (1 - square);
 }
 
 KERNEL_FUNCTION double core_weight(double square) {
