@@ -198,8 +198,8 @@ void sinks_accrete(Sinks *sinks, Roster *roster, double dt) {
     free(surveys);
     if (dt > 0) {
         pass.spheres = upload(&sinks->spheres, spheres, roster->count, sizeof *spheres);
-        pass.transfers =
-            device_extend(&sinks->transfers, sinks->transfer_count, transfers, sizeof(Transfer));
+        pass.transfers = device_extend(&sinks->transfers, sinks->transfer_count, transfers,
+                                       sizeof(MassTransfer));
         sinks->transfer_count = transfers;
         take_gas(sinks, roster, &pass, &patches);
     }

@@ -36,12 +36,12 @@ NearPotential ledger_near_potential(const World *world) {
 }
 
 // Lists the parts of a sink's cloud that lie in this rank's brick, and returns their number.
-static int list_cloud(const Grid *grid, const Sink *sink, double sign, Transfer *transfers) {
+static int list_cloud(const Grid *grid, const Sink *sink, double sign, MassTransfer *transfers) {
     const SinkPlace *place = &sink->place;
     const Cloud cloud = cloud_at(grid, place->cell, place->offset);
     int count = 0;
     for (int corner = 0; corner < CORNERS; corner++) {
-        Transfer part = {.of_sink = true};
+        MassTransfer part = {.of_sink = true};
         part.mass = sign * sink->mass * corner_weight(&cloud, corner, part.cell);
         for (int axis = 0; axis < 3; axis++) {
             part.cell[axis] = grid_wrap(grid, axis, part.cell[axis]);
@@ -57,7 +57,7 @@ static int list_cloud(const Grid *grid, const Sink *sink, double sign, Transfer 
 }
 
 void ledger_enter(Sinks *sinks, const Roster *roster, double sign) {
-    Transfer *parts = host_resize(NULL, CORNERS * roster->count, sizeof *parts);
+    MassTransfer *parts = host_resize(NULL, CORNERS * roster->count, sizeof *parts);
     int64_t count = 0;
     double energy = 0;
     for (const Sink *sink = roster->sinks; sink < roster->sinks + roster->count; sink++) {
@@ -67,7 +67,7 @@ void ledger_enter(Sinks *sinks, const Roster *roster, double sign) {
     }
     sinks->tallies[ACCRETED_ENERGY] -= sign * energy;
     const int64_t before = sinks->transfer_count;
-    Transfer *all = device_extend(&sinks->transfers, before, before + count, sizeof *all);
+    MassTransfer *all = device_extend(&sinks->transfers, before, before + count, sizeof *all);
     if (count > 0) {
         device_upload(all + before, parts, count, sizeof *all);
     }

@@ -4,7 +4,7 @@
 
 // What is still to come at the step's end: the work of the closing kick, and for a sink the
 // external potential, which the total does not count for gas.
-KERNEL_FUNCTION double closing_gain(const Weighing *args, const Transfer *transfer,
+KERNEL_FUNCTION double closing_gain(const Weighing *args, const MassTransfer *transfer,
                                     const double *here) {
     const Triple external = external_acceleration_at(&args->external_on_cells, transfer->cell);
     double acceleration[3];
@@ -23,7 +23,7 @@ KERNEL_FUNCTION double closing_gain(const Weighing *args, const Transfer *transf
 }
 
 KERNEL_FUNCTION void weigh_transfer(const Weighing *args, int64_t item) {
-    const Transfer *transfer = &args->transfers[item];
+    const MassTransfer *transfer = &args->transfers[item];
     if (transfer->mass == 0) {
         return;
     }

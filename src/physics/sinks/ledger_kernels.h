@@ -14,11 +14,11 @@ typedef struct {
     double mass;  // nothing else counts if this is 0
     double momentum[3];
     double position[3]; // of the sink
-} Transfer;
+} MassTransfer;
 
 typedef struct {
     Grid grid;
-    const Transfer *transfers;
+    const MassTransfer *transfers;
     GasPotential potential;
     bool closing; // the potential is that of the step's end
     double dt;

@@ -74,7 +74,7 @@ KERNEL_FUNCTION void take_from_patch(const SpherePass *pass, int64_t item) {
     const double central_share = pass->spheres[patch.sink].rate * pass->dt;
     PatchSums sums = {{0}};
     for (int64_t turn = 0; turn < box_volume(patch.cells); turn++) {
-        Transfer *transfer = &pass->transfers[patch.first_transfer + turn];
+        MassTransfer *transfer = &pass->transfers[patch.first_transfer + turn];
         int *cell = transfer->cell;
         double way[3];
         box_cell(patch.cells, turn, cell);

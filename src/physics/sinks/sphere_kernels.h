@@ -73,7 +73,7 @@ typedef struct {
     // For taking.
     double dt;
     GasAcceleration external;
-    Transfer *transfers;
+    MassTransfer *transfers;
     ExactSum *species; // a tally for each
 } SpherePass;
 
