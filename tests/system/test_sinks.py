@@ -238,7 +238,9 @@ def test_the_device_agrees_with_the_cpu(starsilt):
     cpu, device = starsilt(*case, backend="cpu"), starsilt(*case, backend="device", checking=True)
     for name in "sinks_formed", "sinks_merged", "accreted_mass", "accreted_energy", "dye_to_sinks":
         assert device.history[name][-1] == pytest.approx(cpu.history[name][-1], rel=1e-9), name
-    assert device.snapshot()["gas/density"] == pytest.approx(cpu.snapshot()["gas/density"], rel=1e-9)
+    assert device.snapshot()["gas/density"] == pytest.approx(
+        cpu.snapshot()["gas/density"], rel=1e-9
+    )
 
 
 @pytest.mark.parametrize(
