@@ -97,6 +97,9 @@ Formula input_formula_over(const Input *node, Variables *variables) {
     const Formula formula = formula_compile_over(node->document->scope, node->text, variables,
                                                  stream_of(node, FORMULA_OF_TIME), &error);
     value_report(node, &error);
+    if (node->key && node->key->quantity != QUANTITY_PURE && variables->used_count == 0) {
+        check_dimension(node, node->key);
+    }
     return move_to_device(node, formula);
 }
 
@@ -232,6 +235,9 @@ char *value_describe(const Key *key) {
     char *text = NULL;
     size_t size = 0;
     FILE *stream = open_memstream(&text, &size);
+    if (key->type == KEY_NAMED && key->shape == SHAPE_LIST) {
+        fputs("text, or ", stream);
+    }
     const bool or_number = key->type == KEY_BOOLEAN && key->range != RANGE_ANY;
     if (key->type == KEY_BOOLEAN && key->choices) {
         print_words(stream, key->choices);
