@@ -210,6 +210,16 @@ def test_the_total_energy_counts_what_sinks_take(starsilt, settings):
     assert np.ptp(history["total_energy"]) < 0.01 * abs(history["accreted_energy"][-1])
 
 
+def test_a_sink_has_no_energy_of_its_own_as_it_crosses_cells_and_leaves(starsilt):
+    history = starsilt(
+        POINT_MASS, "domain.boundary=outflow", "constants.drift=2", "time.end=5"
+    ).history
+    assert history["cores_count"][-1] == 0
+    assert history["total_energy"] == pytest.approx(
+        0.5 * 2**2 + history["gas_thermal"][0], abs=1e-3
+    )
+
+
 def test_sinks_fall_with_the_gas_that_they_form_from(starsilt):
     run = starsilt(SINKS, EXACT_FORCES, "gravity.external=[0, 0.5, 0]")
     momentum = 0.5 * run.history["time"][-1] * (run.history["gas_mass"][0] + 3.3)
@@ -231,6 +241,13 @@ def test_moving_cuts_and_a_restart_change_no_bit(starsilt, plain):
     first = starsilt(SINKS, "time.steps=4", "output.checkpoints={}", ranks=2, environment=MOVE_CUTS)
     second = starsilt(SINKS, "--restart", "latest", folder=first.folder, threads=2)
     assert_same_bits(plain, second, restarted=True)
+
+
+def test_a_restart_under_other_gravity_leaves_out_a_sinks_own_potential(starsilt):
+    case = POINT_MASS, "domain.boundary=outflow"
+    first = starsilt(*case, "time.steps=1", "output.checkpoints={}")
+    later = "time.steps=2", "gravity.constant=2", "--restart", "latest"
+    assert abs(starsilt(*case, *later, folder=first.folder).history["gravity_energy"]).max() < 1e-3
 
 
 def test_the_device_agrees_with_the_cpu(starsilt):

@@ -107,6 +107,10 @@ BetweenParticles gravity_between_particles(const Gravity *gravity) {
     return gravity->mutual ? BETWEEN_BY_SUM : on_mesh ? BETWEEN_ON_MESH : BETWEEN_NONE;
 }
 
+bool gravity_found_anew(const Gravity *gravity) {
+    return gravity->found_anew;
+}
+
 double gravity_softening(const Gravity *gravity) {
     return gravity->mutual ? gravity->length : 0.6 * cbrt(grid_cell_volume(&gravity->world->grid));
 }
@@ -311,6 +315,7 @@ static void gravity_refresh(void *self, Change *change) {
         fill_acceleration(gravity, world->clock.time);
     }
     const bool potential_is_stale = gravity->mesh && !mesh_refresh(gravity->mesh, change);
+    gravity->found_anew = false;
     if (potential_is_stale || mutual_copies_changed(gravity->mutual, gravity->section, change) ||
         input_changed(change->keys, gravity->section,
                       "constant gas softening potential external")) {
@@ -322,7 +327,7 @@ static void gravity_refresh(void *self, Change *change) {
             mesh_forget_strength(gravity->mesh);
         }
         find_accelerations(gravity);
-        change->accelerations = true;
+        change->accelerations = gravity->found_anew = true;
     }
 }
 

@@ -31,6 +31,9 @@ bool gravity_field_works(const Gravity *gravity);
 // Whether the gas is a source of gravity.
 bool gravity_of_gas(const Gravity *gravity);
 
+// In a later module's refresh: whether the particles' columns have just been set again.
+bool gravity_found_anew(const Gravity *gravity);
+
 typedef enum { BETWEEN_NONE, BETWEEN_ON_MESH, BETWEEN_BY_SUM } BetweenParticles;
 BetweenParticles gravity_between_particles(const Gravity *gravity);
 

@@ -25,6 +25,7 @@ struct Gravity {
     bool limits_error; // of the particles' energy, by shortening the step
     Accuracy accuracy;
     bool has_potential;
+    bool found_anew; // by the last refresh
     uint64_t *maxima;
     ExactSum *energy;
 };

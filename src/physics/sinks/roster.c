@@ -98,6 +98,7 @@ SinkPair *roster_pairs(const Roster *roster, double reach, int64_t *count) {
         axis = grid->cells[other] > grid->cells[axis] ? other : axis;
     }
     const int64_t total = roster->count;
+    // Each is a sink's cell along the axis, times the total, plus its index.
     int64_t *order = host_resize(NULL, total, sizeof *order);
     for (int64_t i = 0; i < total; i++) {
         order[i] = roster->sinks[i].place.cell[axis] * total + i;
@@ -112,8 +113,9 @@ SinkPair *roster_pairs(const Roster *roster, double reach, int64_t *count) {
     *count = 0;
     for (int64_t i = 0; i < total; i++) {
         for (int64_t j = i + 1; j < (wraps && !tries_all ? i + total : total); j++) {
-            const int64_t ahead = order[j % total] / total + (j / total) * grid->cells[axis];
-            if (!tries_all && (double)(ahead - order[i] / total) > farthest) {
+            const int64_t ahead =
+                order[j % total] / total + (j / total) * grid->cells[axis] - order[i] / total;
+            if (!tries_all && (double)ahead > farthest) {
                 break;
             }
             const int64_t one = min_int(order[i] % total, order[j % total] % total);

@@ -177,7 +177,7 @@ static void sinks_initialise(void *self) {
 
 static void sinks_refresh(void *self, Change *change) {
     Sinks *sinks = self;
-    if (change->accelerations) {
+    if (gravity_found_anew(sinks->gravity)) {
         ledger_mend_potentials(sinks);
     }
     if (change->accelerations || input_changed(change->keys, sinks->section, NULL)) {
