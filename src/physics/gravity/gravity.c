@@ -102,6 +102,31 @@ bool gravity_of_gas(const Gravity *gravity) {
     return input_boolean(input_get(gravity->section, "gas"));
 }
 
+BetweenParticles gravity_between_particles(const Gravity *gravity) {
+    const bool on_mesh = strcmp(input_text(input_get(gravity->section, "mutual")), "mesh") == 0;
+    return gravity->mutual ? BETWEEN_BY_SUM : on_mesh ? BETWEEN_ON_MESH : BETWEEN_NONE;
+}
+
+bool gravity_found_anew(const Gravity *gravity) {
+    return gravity->found_anew;
+}
+
+double gravity_softening(const Gravity *gravity) {
+    return gravity->mutual ? gravity->length : 0.6 * cbrt(grid_cell_volume(&gravity->world->grid));
+}
+
+GasPotential gravity_mesh_potential(const Gravity *gravity) {
+    return mesh_potential(gravity->mesh);
+}
+
+Grid gravity_mesh_grid(const Gravity *gravity) {
+    return mesh_grid(gravity->mesh);
+}
+
+void gravity_leave_to_sinks(Gravity *gravity, double jeans_cells) {
+    mesh_leave_to_sinks(gravity->mesh, jeans_cells);
+}
+
 bool gravity_has_mesh(const Gravity *gravity) {
     return gravity && gravity->mesh;
 }
@@ -290,6 +315,7 @@ static void gravity_refresh(void *self, Change *change) {
         fill_acceleration(gravity, world->clock.time);
     }
     const bool potential_is_stale = gravity->mesh && !mesh_refresh(gravity->mesh, change);
+    gravity->found_anew = false;
     if (potential_is_stale || mutual_copies_changed(gravity->mutual, gravity->section, change) ||
         input_changed(change->keys, gravity->section,
                       "constant gas softening potential external")) {
@@ -301,7 +327,7 @@ static void gravity_refresh(void *self, Change *change) {
             mesh_forget_strength(gravity->mesh);
         }
         find_accelerations(gravity);
-        change->accelerations = true;
+        change->accelerations = gravity->found_anew = true;
     }
 }
 
