@@ -8,9 +8,8 @@ domain: {cells: [48, 48, 48]}
 time: {end: 10/mach}
 
 gas:
-  gamma: 1.001
+  eos: {isothermal: 1}
   density: 1
-  pressure: 1
   magnetic_field: [seed_field*sin(2*pi*y), seed_field*sin(2*pi*z), seed_field*sin(2*pi*x)]
   driving:
     power: mach^3

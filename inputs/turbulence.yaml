@@ -1,4 +1,4 @@
-# Supersonic turbulence in nearly isothermal gas, stirred at the scale of the box. The sound speed is 1,
+# Supersonic turbulence in isothermal gas, stirred at the scale of the box. The sound speed is 1,
 # and the flow settles near Mach 3 after about one crossing.
 constants: {mach: 3}
 
@@ -6,9 +6,8 @@ domain: {cells: [64, 64, 64]}
 time: {end: 2/mach}
 
 gas:
-  gamma: 1.001
+  eos: {isothermal: 1}
   density: 1
-  pressure: 1
   driving:
     power: mach^3
     correlation_time: 0.5/mach

@@ -10,6 +10,7 @@
 #include "physics/feedback/feedback.h"
 #include "physics/gas/diffusion/diffusion.h"
 #include "physics/gas/gas.h"
+#include "physics/gas/local_cooling/local_cooling.h"
 #include "physics/gas/sources/sources.h"
 #include "physics/gravity/gravity.h"
 #include "physics/reactions/reactions.h"
@@ -43,6 +44,7 @@ const Module *const module_list[] = {
     &driving_module,
     &diffusion_module,
     &gas_sources_module,
+    &local_cooling_module,
     &window_module,
     &energy_module, // after all whose columns it adds up
     &sums_module, // last, since its formulas may name any field

@@ -10,6 +10,7 @@
 #include "physics/feedback/feedback.h"
 #include "physics/gas/diffusion/diffusion.h"
 #include "physics/gas/gas.h"
+#include "physics/gas/local_cooling/local_cooling.h"
 #include "physics/gas/sources/sources.h"
 #include "physics/gravity/gravity.h"
 #include "physics/reactions/reactions.h"
@@ -44,6 +45,7 @@ void take_step(const World *world) {
     STAGE("kick", dipoles_kick_whole, dipoles_module)
     STAGE("thermostat", thermostat_open_step, thermostat_module)
     STAGE("sources", gas_sources_open_step, gas_sources_module)
+    STAGE("cooling", local_cooling_open_step, local_cooling_module)
     STAGE("gravity", gravity_accelerate_gas, gravity_module)
     STAGE("drag", drag_predict, drag_module)
     STAGE("gas", gas_advance, gas_module)
@@ -62,6 +64,7 @@ void take_step(const World *world) {
     }
     STAGE("sort", particles_sort, particles_module)
     STAGE("kick", particles_take_back_kick, particles_module)
+    STAGE("cooling", local_cooling_close_step, local_cooling_module)
     STAGE("sources", gas_sources_close_step, gas_sources_module)
     STAGE("driving", driving_stir, driving_module)
     STAGE("transport", transport_advance, transport_module)

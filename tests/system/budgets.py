@@ -12,12 +12,14 @@ def budget_errors(history):
     mass = history["gas_mass"]
     energy = history["gas_kinetic"] + history["gas_thermal"] + column("gas_magnetic")
     gained_mass = column("injected_mass") + history["gas_floored_mass"] - history["gas_left_mass"]
+    gained_mass += column("source_mass")
     gained_mass -= column("formed_mass") + column("accreted_mass")
     gained_energy = (
         column("injected_energy")
         - column("formed_energy")
         + column("drag_energy")
         + column("driving_energy")
+        + column("source_energy")
         + column("window_energy")
         + column("reaction_heat")
         + column("gas_dual_energy")

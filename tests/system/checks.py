@@ -4,7 +4,7 @@ import json
 import re
 
 import numpy as np
-from harness import assert_same_bits, cell_centres
+from harness import MOVE_CUTS, assert_same_bits, cell_centres
 
 
 def assert_same_gas(one, other):
@@ -29,6 +29,26 @@ def assert_same_files(one, other):
 
     assert products(one) == products(other)
     assert_same_bits(one, other, restarted=True)
+
+
+def assert_drivers_ranks_and_a_restart_agree(starsilt, *case):
+    """For a case of four steps. The tuned drivers' tallies are rounded in another order."""
+    for backend in "cpu", "device":
+        tuned, plain = (
+            starsilt(*case, f"gas.fused={way}", backend=backend).snapshot()
+            for way in ("true", "false")
+        )
+        for name in tuned:
+            assert not name.startswith(("gas/", "species/")) or np.array_equal(
+                tuned[name], plain[name]
+            ), name
+    alone = starsilt(*case, threads=2)
+    first = starsilt(*case, "time.steps=2", "output.checkpoints={}", ranks=8, checking=True)
+    second = starsilt(
+        *case, "--restart", "latest", ranks=3, folder=first.folder, environment=MOVE_CUTS
+    )
+    assert_same_bits(alone, second, restarted=True)
+    return alone
 
 
 def events(run):

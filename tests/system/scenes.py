@@ -551,7 +551,58 @@ SINKS = """
     output: {history: {every_steps: 1}}
 """
 
+CLOSED_GAS = """
+    domain: {cells: [33, 10, 9], upper: [1.2, 0.9, 1], tile: 3}
+    time: {steps: 4}
+    gas:
+      eos: {isothermal: 0.5}
+      density: exp(4*uniform() - 2)
+      velocity: ["3*normal()", "3*normal()", "3*normal()"]
+"""
+BAROTROPIC = "gas.eos={barotropic: 0.2*density*(1 + density^(2/3))}"
+WALLED_IN = "domain.boundary=[[inflow, transmissive], [reflecting, outflow], periodic]"
+CLOSURES = {
+    "isothermal": [],
+    "flat": ["domain.cells=[33,16,1]"],
+    "local": ["gas.eos={isothermal: 0.3 + x*y}", WALLED_IN, "gravity.external=[0, -1, 0]"],
+    "barotropic": [BAROTROPIC, WALLED_IN, "domain.solid=uniform() < 0.1", DYE],
+    "magnetised": [
+        BAROTROPIC,
+        "gas.magnetic_field=[1, 0.3, 0]",
+        "gravity={gas: true, constant: 0.01}",
+    ],
+}
+SOURCED = """
+    domain:
+      cells: [12, 10, 9]
+      tile: 3
+      boundary: [[inflow, transmissive], [transmissive, outflow], periodic]
+    time: {steps: 4}
+    gas:
+      density: 1 + uniform()
+      velocity: ["normal()", "normal()", "normal()"]
+      pressure: 1
+      inflow: {density: 2 + sin(40*t + y), velocity: [3 + 100*t, 0, 0]}
+      sources:
+        - {where: r < 0.7, mass: 3 - 2*density, heating: 5*dye*cos(9*t)}
+        - {acceleration: [-vy, vx, 0], relax: {time: 0.1/x, pressure: density}}
+    species: {dye: {fraction: uniform()}}
+"""
+ENRICHED = [
+    ROUGH,
+    "domain={cells: [12, 10, 9], tile: 3}",
+    "time.steps=4",
+    DYE,
+    "gas.cooling={curve: ism, metallicity: dye, solar_metallicity: 0.5, heating: 1e3*density*x}",
+]
+
 SHORT_RUNS = {
+    **{
+        f"eos_{name}": [CLOSED_GAS, *CLOSURES[name], "time.steps=2"]
+        for name in ("isothermal", "barotropic")
+    },
+    "sources": [SOURCED, "time.steps=2"],
+    "enriched": [*ENRICHED, "time.steps=2"],
     "starburst": BURST,
     "variants": [*BURST, "gravity.mutual=direct", "feedback.stencil=sphere", "gas.fused=false"],
     "drag": [

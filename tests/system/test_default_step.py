@@ -21,6 +21,7 @@ SMALL = {
     "magnetised_blast": ["domain.cells=[20,20,20]"],
     "noh": ["domain.cells=[16,16,16]"],
     "orszag_tang": ["domain.cells=[48,48,1]"],
+    "pulsed_jet": ["domain.cells=[48,16,16]", "time.end=3"],
     "sedov": ["domain.cells=[20,20,20]"],
     "sod": ["domain.cells=[100,1,1]"],
     "sound_wave": ["domain.cells=[16,16,16]"],

@@ -23,9 +23,15 @@ def why_no_cooling(snapshot: "Snapshot") -> str | None:
     with open_snapshot(snapshot.path) as file:
         if "cooling" not in file:
             return "a snapshot with the table /cooling, from a recent run with gas.cooling"
-    cooling = snapshot.settings["gas"]["cooling"]
-    follows_metals = isinstance(cooling, dict) and "metallicity" in cooling
-    return "cooling that follows no metallicity" if follows_metals else None
+    return None
+
+
+def metal_species(snapshot: "Snapshot") -> tuple[str, ...]:
+    """The species that the cooling follows, if any."""
+    cooling = snapshot.settings.get("gas", {}).get("cooling")
+    return (
+        (cooling["metallicity"],) if isinstance(cooling, dict) and "metallicity" in cooling else ()
+    )
 
 
 def between(nodes: Numbers, values: Numbers) -> tuple[Numbers, Numbers, Numbers]:
@@ -36,7 +42,11 @@ def between(nodes: Numbers, values: Numbers) -> tuple[Numbers, Numbers, Numbers]
 
 
 def cooling_time(
-    snapshot: "Snapshot", density: Numbers, pressure: Numbers, temperature: Numbers
+    snapshot: "Snapshot",
+    density: Numbers,
+    pressure: Numbers,
+    temperature: Numbers,
+    metals: Numbers | None = None,
 ) -> Numbers:
     """The thermal energy over n²Λ, whatever the heating. It is infinite where nothing cools."""
     with open_snapshot(snapshot.path) as file:
@@ -50,7 +60,11 @@ def cooling_time(
         (1 - hotter) * table["log_lambda"][row, cold] + hotter * table["log_lambda"][row, hot]
         for row in (thin, dense)
     ]
-    loss = hydrogen**2 * 10 ** ((1 - denser) * rows[0] + denser * rows[1])
+    rate = 10 ** ((1 - denser) * rows[0] + denser * rows[1])
+    if metals is not None:
+        bare = np.minimum(10 ** np.interp(log_temperature, *table["primordial"]), rate)
+        rate = bare + metals / density / table["solar_metallicity"][0] * (rate - bare)
+    loss = hydrogen**2 * rate
     thermal = pressure / ((snapshot.gamma or np.nan) - 1) * mass / (length * time**2)
     # Gas that has cooled as far as it can is there to rounding, which single precision coarsens.
     cools = log_temperature > table["log_coldest"][0] + 1e-7

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .cooling import cooling_time, number_density, why_no_cooling
+from .cooling import cooling_time, metal_species, number_density, why_no_cooling
 from .units import LENGTH, MAGNETIC, NUMBER, PRESSURE, SPEED, TIME, Numbers, Powers
 
 if TYPE_CHECKING:
@@ -111,7 +111,10 @@ def thermal_fields(snapshot: "Snapshot") -> dict[str, Derived]:
         ),
         "mach": Derived(NUMBER, lambda _, speed, sound: speed / sound, ("speed", "sound_speed")),
         "cooling_time": Derived(
-            TIME, cooling_time, ("density", "pressure", "temperature"), why_no_cooling(snapshot)
+            TIME,
+            cooling_time,
+            ("density", "pressure", "temperature", *metal_species(snapshot)),
+            why_no_cooling(snapshot),
         ),
     }
 

@@ -1,8 +1,11 @@
 // The key gas.eos, and the host's part of closure.h.
 #include "core/memory.h"
+#include "mesh/brick_memory.h"
 #include "mpi/maxima.h"
+#include "mpi/ranks.h"
 #include "physics/gas/closure_kernels.h"
 #include "physics/gas/instance.h"
+#include "physics/gas/signal_kernels.h"
 
 static const Input *eos_node(const Gas *gas) {
     const Input *node = input_get(gas->section, "eos");
@@ -61,7 +64,7 @@ void closure_read(Gas *gas) {
             input_fail(eos_node(gas), "is the pressure, as a formula of `density` and not of t");
         }
     }
-    eos->gamma = gas->gamma_of_signals = 1;
+    eos->gamma = 1;
     eos->closed = true;
     refuse_heat(gas);
 }
@@ -74,7 +77,7 @@ static ClosurePass pass_over(Gas *gas, ExactSum *cooled) {
     const World *world = gas->world;
     return (ClosurePass){
         runs_over(world->grid.brick), world->grid, gas_field(gas),     gas->closure,
-        0.5 * world->clock.dt,        cooled,      gas->closure_maxima};
+        0.5 * world->clock.dt,        cooled,      gas->closure_fault, gas->stiffest};
 }
 
 void closure_open_step(Gas *gas) {
@@ -89,7 +92,16 @@ void closure_open_step(Gas *gas) {
 void closure_apply(Gas *gas, ExactSum *cooled) {
     const ClosurePass pass = pass_over(gas, cooled);
     gas_apply_closure(runs_count(&pass.runs), &pass);
-    gas->gamma_of_signals = gas->step.old.eos.gamma;
+    if (gas->closure.kind != EOS_BAROTROPIC) {
+        return;
+    }
+    uint64_t stiffest;
+    ranks_maximum_from_device(&stiffest, gas->stiffest, 1);
+    device_fill(gas->stiffest, 0, 1, sizeof *gas->stiffest);
+    gas->step.old.eos.gamma = max_real(bits_to_double(stiffest), 1);
+    if (gas->step.old.eos.gamma > pass.gas.eos.gamma) {
+        gas_measure_signals(pass.grid.brick, &gas->step.old);
+    }
 }
 
 void closure_close_step(Gas *gas) {
@@ -98,8 +110,8 @@ void closure_close_step(Gas *gas) {
     }
 }
 
-double closure_check(Gas *gas) {
-    const uint64_t fault = maximum_bits(&gas->closure_maxima[CLOSURE_FAULT]);
+void closure_check(const Gas *gas) {
+    const uint64_t fault = maximum_bits(gas->closure_fault);
     if (fault) {
         const char *where = grid_describe_raised(&gas->world->grid, fault);
         const char *flaw = gas->closure.kind == EOS_ISOTHERMAL
@@ -111,17 +123,11 @@ double closure_check(Gas *gas) {
         fail_together(STATUS_FAILED, "step %ld: gas.eos.%s %s in %s", gas->world->clock.step,
                       input_name(eos_node(gas)), flaw, where);
     }
-    Eos *eos = &gas->step.old.eos;
-    eos->gamma = max_real(maximum_magnitude(&gas->closure_maxima[CLOSURE_STIFFEST]), 1);
-    return sqrt(max_real(eos->gamma / gas->gamma_of_signals, 1));
 }
 
-void closure_list_state(Gas *gas, SavedState *state) {
-    if (gas->closure.kind == EOS_BAROTROPIC) {
-        saved_add(state, (Saved){SAVED_MAXIMUM, &gas->closure_maxima[CLOSURE_STIFFEST]},
-                  "gas/stiffest");
-        saved_add(state, (Saved){SAVED_NUMBER, &gas->gamma_of_signals}, "gas/gamma_of_signals");
-    }
+void closure_allocate(Gas *gas) {
+    gas->closure_fault = maxima_create(1);
+    gas->stiffest = brick_allocate_zeroed(1, sizeof *gas->stiffest);
 }
 
 static void fill_sound_speed(void *owner, int which, Box box, double *values) {

@@ -87,8 +87,7 @@ KERNEL_FUNCTION void close_run(const ClosurePass *pass, int64_t item) {
         // A wide difference, so that a jump in the formula cannot stall the run.
         const double stiffness = closed_stiffness(&pass->closure, point, density, pressure, 0.01);
         if (!(pressure > 0 && stiffness >= 0 && isfinite(pressure + stiffness))) {
-            atomic_raise(&pass->maxima[CLOSURE_FAULT],
-                         ~(uint64_t)grid_cell_number(&pass->grid, cell));
+            atomic_raise(pass->fault, ~(uint64_t)grid_cell_number(&pass->grid, cell));
             continue;
         }
         const double lost = store_pressure(gas, index, &state, pressure);
@@ -101,7 +100,7 @@ KERNEL_FUNCTION void close_run(const ClosurePass *pass, int64_t item) {
     if (pass->cooled) {
         exact_batch_finish(&cooled, pass->cooled);
     }
-    atomic_raise_magnitude(&pass->maxima[CLOSURE_STIFFEST], stiffest);
+    atomic_raise_magnitude(pass->stiffest, stiffest);
     atomic_raise_magnitude(gas->fastest, fastest);
 }
 ITEM_KERNEL(gas_apply_closure, ClosurePass, close_run)

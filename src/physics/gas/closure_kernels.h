@@ -6,18 +6,16 @@
 #include "physics/gas/closure.h"
 #include "physics/gas/state.h"
 
-enum { CLOSURE_STIFFEST, CLOSURE_FAULT, CLOSURE_MAXIMA };
-
 typedef struct {
     Runs runs;
     Grid grid;
     GasField gas;
     Closure closure;
     double half_dt;
-    ExactSum *cooled; // NULL for no tally
-    // The greatest d ln P / d ln rho, and the complement of the number of the first cell whose
-    // pressure is not positive and rising.
-    uint64_t *maxima;
+    ExactSum *cooled;   // NULL for no tally
+    uint64_t *fault;    // raised to the complement of the number of a cell whose pressure is not
+                        // positive and rising
+    uint64_t *stiffest; // raised to d ln P / d ln rho
 } ClosurePass;
 
 // An item is a run. For barotropic gas the first needs current ghost cells.

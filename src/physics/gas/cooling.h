@@ -47,7 +47,9 @@ typedef struct {
     double heating; // erg/s for each nucleus, besides a table's own
     TableAxis log_density;
     TableAxis log_temperature;
-    const TableNode *table; // [density][temperature]
+    const CurveNode *primordial; // the curve with no metals, where cooling follows them
+    double solar_metallicity;    // as a mass fraction
+    const TableNode *table;      // [density][temperature]
 } Cooling;
 
 // A function of temperature and its derivative.
@@ -60,15 +62,35 @@ KERNEL_FUNCTION double curve_temperature(int64_t node) {
     return bits_to_double(double_to_bits(1.0) + ((uint64_t)node << (52 - CURVE_BITS)));
 }
 
-// The gain for each nucleus, Gamma - n Lambda, in erg/s.
-KERNEL_FUNCTION Tangent curve_gain(const Cooling *cooling, double hydrogen, double temperature) {
+KERNEL_FUNCTION Tangent curve_lambda(const CurveNode *curve, double temperature) {
     const int64_t above_one = (int64_t)(double_to_bits(temperature) - double_to_bits(1.0));
     const int64_t index = min_int(max_int(above_one >> (52 - CURVE_BITS), 0), CURVE_NODES - 1);
-    const CurveNode node = cooling->curve[index];
-    const double lambda =
-        multiply_add(node.slope, temperature - curve_temperature(index), node.value);
-    const Tangent gain = {multiply_add(-hydrogen, lambda, cooling->heating),
-                          -hydrogen * node.slope};
+    const CurveNode node = curve[index];
+    const Tangent lambda = {
+        multiply_add(node.slope, temperature - curve_temperature(index), node.value), node.slope};
+    return lambda;
+}
+
+// What metals add to the primordial curve goes as their abundance, of which `solar` has 1. With no
+// `metals` it is that.
+KERNEL_FUNCTION Tangent enriched_lambda(const Cooling *cooling, const double *metals, Tangent solar,
+                                        double temperature) {
+    if (!metals || !cooling->primordial) {
+        return solar;
+    }
+    const Tangent bare = curve_lambda(cooling->primordial, temperature);
+    const Tangent enriched = {multiply_add(*metals, solar.value - bare.value, bare.value),
+                              multiply_add(*metals, solar.slope - bare.slope, bare.slope)};
+    return bare.value < solar.value ? enriched : solar;
+}
+
+// The gain for each nucleus, Gamma - n Lambda, in erg/s.
+KERNEL_FUNCTION Tangent curve_gain(const Cooling *cooling, const double *metals, double hydrogen,
+                                   double temperature) {
+    const Tangent lambda =
+        enriched_lambda(cooling, metals, curve_lambda(cooling->curve, temperature), temperature);
+    const Tangent gain = {multiply_add(-hydrogen, lambda.value, cooling->heating),
+                          -hydrogen * lambda.slope};
     return gain;
 }
 
@@ -108,7 +130,8 @@ KERNEL_FUNCTION Tangent table_value(const double thin[2], const double dense[2],
     return tangent;
 }
 
-KERNEL_FUNCTION Tangent table_gain(const Cooling *cooling, double hydrogen, double nominal) {
+KERNEL_FUNCTION Tangent table_gain(const Cooling *cooling, const double *metals, double hydrogen,
+                                   double nominal) {
     const double temperature = temperature_from_nominal(cooling->ionises, nominal);
     const double log_per_nominal =
         temperature_per_nominal(cooling->ionises, temperature) * reciprocal(temperature);
@@ -122,7 +145,12 @@ KERNEL_FUNCTION Tangent table_gain(const Cooling *cooling, double hydrogen, doub
                               around[3].cooling};
     const double heats[4] = {around[0].heating, around[1].heating, around[2].heating,
                              around[3].heating};
-    const Tangent loss = table_value(losses, losses + 2, row, column);
+    Tangent loss = table_value(losses, losses + 2, row, column);
+    if (metals) {
+        loss.slope *= log_per_nominal;
+        loss = enriched_lambda(cooling, metals, loss, nominal);
+        loss.slope /= log_per_nominal;
+    }
     const Tangent heat = table_value(heats, heats + 2, row, column);
     const Tangent gain = {hydrogen * (heat.value - loss.value) + cooling->heating,
                           hydrogen * (heat.slope - loss.slope) * log_per_nominal};
@@ -159,13 +187,13 @@ KERNEL_FUNCTION bool ends_cooling(CoolingMove next) {
 
 // The change of temperature over dt. Each sub-step solves the linearised equation implicitly and
 // moves T by at most 3%, so the cost follows how far the gas cools and not how stiff it is.
-KERNEL_FUNCTION double cooling_change(const Cooling *cooling, double density, double temperature,
-                                      double dt) {
+KERNEL_FUNCTION double enriched_change(const Cooling *cooling, const double *metals, double density,
+                                       double temperature, double dt) {
     const double hydrogen = density * cooling->hydrogen_per_density;
     double span = dt * cooling->kelvin_per_erg; // what is left of the step, in K per erg/s
     // Most cells hardly change. For them this is the loop's result, to the bit.
     if (cooling->kind == COOLING_CURVE) {
-        const Tangent gain = curve_gain(cooling, hydrogen, temperature);
+        const Tangent gain = curve_gain(cooling, metals, hydrogen, temperature);
         const double move = gain.value * span * relaxation(gain.slope * span);
         if ((fabs(move) < 1e-3 * temperature) & (move > cooling->coldest - temperature)) {
             return move;
@@ -176,8 +204,9 @@ KERNEL_FUNCTION double cooling_change(const Cooling *cooling, double density, do
     double last_gain = 0;
     for (;;) {
         const double now = temperature + change;
-        const Tangent gain = cooling->kind == COOLING_CURVE ? curve_gain(cooling, hydrogen, now)
-                                                            : table_gain(cooling, hydrogen, now);
+        const Tangent gain = cooling->kind == COOLING_CURVE
+                                 ? curve_gain(cooling, metals, hydrogen, now)
+                                 : table_gain(cooling, metals, hydrogen, now);
         const bool crossed = last_move * gain.value < 0;
         // Past an equilibrium that the tangent did not foresee, the chord leads back to it.
         const double slope = crossed ? (gain.value - last_gain) / last_move : gain.slope;
@@ -190,4 +219,10 @@ KERNEL_FUNCTION double cooling_change(const Cooling *cooling, double density, do
         change += last_move;
         span = max_real(span - last_move / multiply_add(0.5 * last_move, slope, gain.value), 0);
     }
+}
+
+// The same at solar metallicity.
+KERNEL_FUNCTION double cooling_change(const Cooling *cooling, double density, double temperature,
+                                      double dt) {
+    return enriched_change(cooling, NULL, density, temperature, dt);
 }

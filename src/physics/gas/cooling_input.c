@@ -3,6 +3,7 @@
 #include "core/device.h"
 #include "core/memory.h"
 #include "physics/gas/cooling_table.h"
+#include "physics/gas/primordial.h"
 
 #include <stdlib.h>
 
@@ -16,13 +17,24 @@ static double cie_lambda(double temperature) {
     return pow(10, x < 7.4 ? 0.7 * (x - 7.1) * (x - 7.1) - 22.8 : 0.45 * x - 26.065);
 }
 
-// Koyama and Inutsuka's fit for neutral gas, up to where the two curves cross.
+// Koyama and Inutsuka's fit for neutral gas has a term for Lyman alpha, and one for carbon. It
+// holds up to where the two curves cross.
+static const double hottest_neutral = 10328;
+
+static double lyman_lambda(double temperature) {
+    return 2e-19 * exp(-1.184e5 / (temperature + 1000));
+}
+
 static double ism_lambda(double temperature) {
-    if (temperature > 10328) {
+    if (temperature > hottest_neutral) {
         return cie_lambda(temperature);
     }
-    return 2e-19 * exp(-1.184e5 / (temperature + 1000)) +
-           2.8e-28 * sqrt(temperature) * exp(-92 / temperature);
+    return lyman_lambda(temperature) + 2.8e-28 * sqrt(temperature) * exp(-92 / temperature);
+}
+
+static double primordial_ism_lambda(double temperature) {
+    return temperature > hottest_neutral ? primordial_lambda(temperature)
+                                         : lyman_lambda(temperature);
 }
 
 static const CurveNode *tabulate(double (*lambda)(double), bool ionises) {
@@ -82,6 +94,10 @@ static void read_table(Cooling *cooling, const Input *node) {
     table_release(&table);
 }
 
+bool cooling_is_local(const Input *node) {
+    return input_get(node, "metallicity") || input_get(node, "heating");
+}
+
 Cooling cooling_create(const Input *node, const Units *units, bool weight_given) {
     if (!input_is_map(node) && strcmp(input_text(node), "none") == 0) {
         return (Cooling){COOLING_NONE};
@@ -91,11 +107,18 @@ Cooling cooling_create(const Input *node, const Units *units, bool weight_given)
     }
     Cooling cooling = {.kind = COOLING_CURVE,
                        .hydrogen_per_density = units_hydrogen_per_density(units)};
-    if (input_is_map(node)) {
+    const Input *curve = input_is_map(node) ? input_get(node, "curve") : node;
+    if (!curve == !input_get(node, "table")) {
+        input_fail(node, "give one of `curve` and `table`");
+    }
+    if (curve && input_get(node, "columns")) {
+        input_fail(input_get(node, "columns"), "are those of a `table`, and this is a curve");
+    }
+    if (!curve) {
         read_table(&cooling, input_get(node, "table"));
         // Gas that can cool this far recombines, whatever ionises it when it is warm.
         cooling.ionises = !weight_given && cooling.coldest <= 1e3;
-    } else if (strcmp(input_text(node), "cie") == 0) {
+    } else if (strcmp(input_text(curve), "cie") == 0) {
         cooling.curve = tabulate(cie_lambda, false);
         cooling.coldest = 1e4;
     } else {
@@ -104,10 +127,16 @@ Cooling cooling_create(const Input *node, const Units *units, bool weight_given)
         cooling.coldest = curve_temperature(0);
         cooling.heating = 2e-26;
     }
+    if (input_get(node, "metallicity")) {
+        cooling.solar_metallicity = input_number(input_get(node, "solar_metallicity"));
+        cooling.primordial = tabulate(
+            cooling.heating > 0 ? primordial_ism_lambda : primordial_lambda, cooling.ionises);
+    }
     return cooling;
 }
 
 void cooling_release(Cooling *cooling) {
+    device_release((void *)cooling->primordial);
     device_release((void *)cooling->curve);
     device_release((void *)cooling->log_density.nodes);
     device_release((void *)cooling->log_temperature.nodes);

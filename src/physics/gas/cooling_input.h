@@ -8,3 +8,6 @@
 // cooling reaches neutral gas and the input gives no mean molecular weight.
 Cooling cooling_create(const Input *node, const Units *units, bool weight_given);
 void cooling_release(Cooling *cooling);
+
+// Whether it follows metals or has a heating formula, and so belongs to local_cooling/.
+bool cooling_is_local(const Input *node);

@@ -26,6 +26,17 @@ static void offer_curve(const Cooling *cooling, Catalog *catalog) {
     free(nodes);
 }
 
+static void offer_primordial(const Cooling *cooling, Catalog *catalog) {
+    CurveNode *nodes = host_allocate(CURVE_NODES, sizeof *nodes);
+    device_download(nodes, cooling->primordial, CURVE_NODES, sizeof *nodes);
+    double *both = add_table(catalog, "primordial", 2, CURVE_NODES);
+    for (int node = 0; node < CURVE_NODES; node++) {
+        both[node] = log10(temperature_from_nominal(cooling->ionises, curve_temperature(node)));
+        both[CURVE_NODES + node] = log10(max_real(nodes[node].value, 1e-99));
+    }
+    free(nodes);
+}
+
 static void offer_axis(const TableAxis *axis, const char *name, Catalog *catalog) {
     double *values = add_table(catalog, name, 0, axis->count);
     if (axis->nodes) {
@@ -55,6 +66,10 @@ void cooling_offer_tables(const Cooling *cooling, Catalog *catalog) {
         return;
     }
     cooling->kind == COOLING_CURVE ? offer_curve(cooling, catalog) : offer_table(cooling, catalog);
+    if (cooling->primordial) {
+        offer_primordial(cooling, catalog);
+        *add_table(catalog, "solar_metallicity", 0, 1) = cooling->solar_metallicity;
+    }
     *add_table(catalog, "log_coldest", 0, 1) =
         log10(temperature_from_nominal(cooling->ionises, cooling->coldest));
 }

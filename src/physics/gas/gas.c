@@ -4,7 +4,6 @@
 #include "mesh/brick_memory.h"
 #include "mpi/maxima.h"
 #include "mpi/ranks.h"
-#include "physics/gas/closure_kernels.h"
 #include "physics/gas/cooling_input.h"
 #include "physics/gas/cooling_output.h"
 #include "physics/gas/instance.h"
@@ -60,7 +59,7 @@ void gas_set_mixtures(Gas *gas, const int64_t mixtures[MAX_SPECIES]) {
 }
 
 Cooling gas_cooling(const Gas *gas) {
-    return gas->step.cooling;
+    return gas->cooling;
 }
 
 GasField gas_field(Gas *gas) {
@@ -172,7 +171,7 @@ static void offer_products(Gas *gas) {
     if (gas->step.old.eos.closed) {
         closure_offer_products(gas);
     }
-    cooling_offer_tables(&gas->step.cooling, catalog);
+    cooling_offer_tables(&gas->cooling, catalog);
 }
 
 static void *gas_create(World *world, const Input *section) {
@@ -209,7 +208,9 @@ static void gas_allocate(void *self) {
     step->old.layout = gas->state->layout;
     step->old.fastest = maxima_create(1);
     step->old.heated = maxima_create(1);
-    gas->closure_maxima = step->old.eos.closed ? maxima_create(CLOSURE_MAXIMA) : NULL;
+    if (step->old.eos.closed) {
+        closure_allocate(gas);
+    }
     step->marks = field_values(gas->marks);
     step->report = (GasReport *)maxima_create(sizeof *step->report / sizeof(uint64_t));
     step->tallies = brick_sums(GAS_TALLIES);
@@ -230,6 +231,9 @@ static void gas_initialise_state(void *self) {
     }
     if (gas->step.old.eos.closed && !gas->world->restarted) {
         closure_apply(gas, NULL);
+        if (gas->mhd.faces) {
+            mhd_raise_signals(gas);
+        }
     }
 }
 
@@ -238,11 +242,14 @@ static void gas_refresh(void *self, Change *change) {
     if (gas->mhd.faces) {
         mhd_refresh(gas, change);
     }
+    // Under the same closure this changes no cell, and only finds the stiffest.
+    const bool reclosed =
+        gas->step.old.eos.closed && input_changed(change->keys, gas->section, "eos");
+    if (reclosed || (gas->closure.kind == EOS_BAROTROPIC && change->cause == CHANGED_BY_RESTART)) {
+        closure_apply(gas, gas_cooled(gas));
+    }
     if (input_changed(change->keys, gas->section, "gamma") ||
         input_changed(change->keys, gas->section, "eos")) {
-        if (gas->step.old.eos.closed) {
-            closure_apply(gas, gas_cooled(gas));
-        }
         device_fill(gas->step.old.fastest, 0, 1, sizeof *gas->step.old.fastest);
         gas->mhd.faces ? mhd_raise_signals(gas)
                        : gas_measure_signals(gas->step.grid.brick, &gas->step.old);
@@ -252,9 +259,10 @@ static void gas_refresh(void *self, Change *change) {
 static StepLimit gas_check(void *self) {
     Gas *gas = self;
     const Eos *eos = &gas->step.old.eos;
-    const double inside =
-        (eos->closed ? closure_check(gas) : 1) * maximum_magnitude(gas->step.old.fastest);
-    // Closed gas has the signals of its inflow with a gamma of 1 or more.
+    if (eos->closed) {
+        closure_check(gas);
+    }
+    const double inside = maximum_magnitude(gas->step.old.fastest);
     const double beyond = (inflow_varies(gas) ? inflow_foresee(gas, inside) : gas->fastest_inflow) *
                           (eos->closed ? sqrt(eos->gamma) : 1);
     const double rate = max_real(beyond, inside);
@@ -271,7 +279,6 @@ static void gas_list_state(void *self, SavedState *state) {
     }
     saved_add(state, (Saved){SAVED_MAXIMUM, step->old.fastest}, "gas/fastest");
     saved_add(state, (Saved){SAVED_MAXIMUM, step->old.heated}, "gas/heated");
-    closure_list_state(gas, state);
     if (gas->mhd.faces) {
         saved_add(state, (Saved){SAVED_NUMBER, &gas->mhd.seam_rounding}, "gas/seam_rounding");
     }
@@ -279,7 +286,7 @@ static void gas_list_state(void *self, SavedState *state) {
 
 static void gas_destroy(void *self) {
     Gas *gas = self;
-    cooling_release(&gas->step.cooling);
+    cooling_release(&gas->cooling);
     device_buffer_release(&gas->correction_list);
     free(gas);
 }

@@ -68,7 +68,7 @@ static void set_cells(Gas *gas, const Box *boxes, int box_count, bool from_file)
     enum { FAULT, FASTEST_INFLOW, WORDS };
     const GasStep *step = &gas->step;
     uint64_t *words = device_allocate_zeroed(WORDS, sizeof *words);
-    GasStart start = {.field = step->old,
+    GasStart start = {.field = gas_beyond_faces(gas),
                       .spare = step->next,
                       .grid = step->grid,
                       .scale = step->scale,

@@ -34,10 +34,17 @@ static const Key cooling_column_keys[] = {
 };
 
 static const Key cooling_keys[] = {
-    {"table", KEY_PATH, .required = true,
+    {"curve", KEY_CHOICE, .choices = "cie ism", .help = "a built-in curve; or give table"},
+    {"table", KEY_PATH,
      .help = "rows of T and cooling; or of log n, log T, log cooling and log heating"},
     {"columns", KEY_SECTION, .keys = cooling_column_keys,
      .help = "which of the table's columns to take, each by its number from 1 or by its name"},
+    {"metallicity", KEY_TEXT,
+     .help = "the species that holds the metals; without it they are solar"},
+    {"solar_metallicity", KEY_NUMBER, .fallback = "0.02", .range = RANGE_POSITIVE, .most = 1,
+     .help = "the mass fraction of that species at which the curve or table holds"},
+    {"heating", KEY_TEXT, .quantity = QUANTITY_HEATING,
+     .help = "per volume and time, in place of ism's own: a state field"},
     {0},
 };
 
@@ -314,6 +321,9 @@ void gas_read_input(Gas *gas) {
     }
     read_cooling_and_weight(step, section, &world->units);
     read_limits(step, section);
+    gas->cooling = step->cooling;
+    step->cooling.kind =
+        cooling_is_local(input_get(section, "cooling")) ? COOLING_NONE : step->cooling.kind;
     if (input_get(section, "file") && !world->restarted) {
         gas_file_check(world, section);
     }

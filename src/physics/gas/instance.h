@@ -4,6 +4,7 @@
 #include "core/device.h"
 #include "input/input.h"
 #include "mpi/exchange.h"
+#include "physics/gas/cell.h"
 #include "physics/gas/field_kernels.h"
 #include "physics/gas/gas.h"
 #include "physics/gas/mhd/mhd.h"
@@ -11,7 +12,8 @@
 struct Gas {
     World *world;
     const Input *section;
-    GasStep step; // between steps, `old` is the present state
+    GasStep step;    // between steps, `old` is the present state
+    Cooling cooling; // the step has none where local_cooling/ does it
     bool fused;
     double fastest_inflow; // the signal rate beyond inflow faces
     Field *state;          // the conserved variables, and then the passive scalars
@@ -24,9 +26,9 @@ struct Gas {
     bool changed; // cells may have been, since the step last found their signals
 
     Closure closure;
-    uint64_t *closure_maxima; // see ClosurePass
-    double gamma_of_signals;  // Eos.gamma when the closure last found them
-    bool reheated;            // cells may have left the closure
+    uint64_t *closure_fault; // see ClosurePass
+    uint64_t *stiffest;
+    bool reheated; // cells may have left the closure
     InflowMoment inflow_moment;
 };
 
@@ -42,14 +44,19 @@ bool gas_takes_in_cells(const World *world, const Input *section, bool magnetic)
 // alone.
 void closure_read(Gas *gas);
 void closure_offer_products(Gas *gas);
-void closure_list_state(Gas *gas, SavedState *state);
-void closure_apply(Gas *gas, ExactSum *cooled);
+void closure_allocate(Gas *gas);
+void closure_apply(Gas *gas, ExactSum *cooled); // also sets the next step's Eos.gamma; collective
 void closure_open_step(Gas *gas);
 void closure_close_step(Gas *gas);
+void closure_check(const Gas *gas);
 
-// Ends the run at a bad pressure, and sets the next step's Eos.gamma. Returns by what factor that
-// may have sped up the signals.
-double closure_check(Gas *gas);
+// Inflow's signals are found with this, so that they do not depend on how stiff the closure then
+// was.
+static inline GasField gas_beyond_faces(const Gas *gas) {
+    GasField field = gas->step.old;
+    field.eos.gamma = gas_stiffness(&field);
+    return field;
+}
 
 // Whether gas.inflow depends on time.
 bool inflow_varies(const Gas *gas);

@@ -103,7 +103,8 @@ KERNEL_FUNCTION void cool_gently(const SweepBlock *block, int64_t *stage, double
         const double density = before.state.q[DENSITY];
         const double kelvin_per_thermal = kelvin_per_specific * reciprocal(density);
         const double now = before.thermal * kelvin_per_thermal;
-        const Tangent gain = curve_gain(&cooling, density * cooling.hydrogen_per_density, now);
+        const Tangent gain =
+            curve_gain(&cooling, NULL, density * cooling.hydrogen_per_density, now);
         const CoolingMove next = cooling_move(&cooling, now, gain.value, gain.slope, span);
         const Outcome after = warmed(before, next.move, kelvin_per_thermal);
         const bool done = (stage[i] == CELL_UNCOOLED) & ends_cooling(next);

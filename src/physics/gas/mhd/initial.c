@@ -12,7 +12,7 @@ static const double divergence_tolerance = 1e-10;
 static const double seam_tolerance = 1e-10;
 
 static FieldStart field_start(const Gas *gas) {
-    FieldStart start = {gas_magnetic_field(gas), field_spare(gas->mhd.faces), gas->step.old,
+    FieldStart start = {gas_magnetic_field(gas), field_spare(gas->mhd.faces), gas_beyond_faces(gas),
                         gas->step.grid, .left = &gas->step.tallies[TALLY_LEFT_ENERGY]};
     const Input *given = input_get(gas->section, "magnetic_field");
     const Input *potential = input_get(gas->section, "vector_potential");

@@ -2,7 +2,6 @@
 
 #include "core/exact_batch.h"
 #include "core/kernel.h"
-#include "physics/gas/cooling.h"
 #include "physics/gas/species_field.h"
 
 // States here are primitive, and in the frame of the window.
@@ -104,8 +103,8 @@ KERNEL_FUNCTION bool integrate_sources(SourceCell *at, GasVector *state) {
         const GasVector second = source_rates(at, middle);
         for (int v = 0; v < GAS_VARIABLES; v++) {
             const double fall = 2 * (second.q[v] / first.q[v] - 1);
-            const bool settles = fall < -0.5 && fall > -1e100;
-            const double change = span * (settles ? first.q[v] * relaxation(fall) : second.q[v]);
+            const bool settles = fall < 0 && fall > -1e100;
+            const double change = span * (settles ? first.q[v] * expm1(fall) / fall : second.q[v]);
             const bool positive = v == DENSITY || v == PRESSURE;
             state->q[v] += positive ? max_real(change, -0.5 * state->q[v]) : change;
         }
