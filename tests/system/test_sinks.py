@@ -73,6 +73,17 @@ def test_bondi_accretion_in_an_octant(starsilt, gamma, mass):
     assert 8 * late_rate(run) == pytest.approx(4 * np.pi * flux * THIN, rel=0.1)
 
 
+@pytest.mark.parametrize(
+    ("gamma", "eos"),
+    [(1.001, "{isothermal: 1}"), (1.4, "{barotropic: thin*(density/thin)^index/index}")],
+)
+def test_bondi_accretion_of_gas_with_no_energy_equation(starsilt, gamma, eos):
+    flux, flow = bondi_flow(gamma, 1)
+    closed = "gas.gamma=null", "gas.pressure=null", f"gas.eos={eos}"
+    run = starsilt(POINT_MASS, *flow, *closed, octant(8, "inflow"), "constants.mass=0.125")
+    assert 8 * late_rate(run) == pytest.approx(4 * np.pi * flux * THIN, rel=0.1)
+
+
 def test_bondi_accretion_off_the_centre_of_a_cell(starsilt):
     flux, flow = bondi_flow(1.4, 2)
     place = "particles.cores.list.0.position=[0.2, -0.1, 0.3]"

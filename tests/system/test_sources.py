@@ -41,7 +41,7 @@ def chevalier_clegg(radius):
 
 
 def test_a_chevalier_clegg_wind_has_the_exact_profile(starsilt):
-    cells = starsilt.size(cpu=24, gpu=64)
+    cells = starsilt.size(cpu=32, gpu=64)
     domain = {"cells": [cells] * 3, "upper": [1.6] * 3, "boundary": [["reflecting", "outflow"]] * 3}
     source = {"where": "r < 1", "mass": "3/(4*pi)", "heating": "3/(4*pi)"}
     run = starsilt(

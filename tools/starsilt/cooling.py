@@ -29,9 +29,8 @@ def why_no_cooling(snapshot: "Snapshot") -> str | None:
 def metal_species(snapshot: "Snapshot") -> tuple[str, ...]:
     """The species that the cooling follows, if any."""
     cooling = snapshot.settings.get("gas", {}).get("cooling")
-    return (
-        (cooling["metallicity"],) if isinstance(cooling, dict) and "metallicity" in cooling else ()
-    )
+    follows_metals = isinstance(cooling, dict) and "metallicity" in cooling
+    return (f"species/{cooling['metallicity']}",) if follows_metals else ()
 
 
 def between(nodes: Numbers, values: Numbers) -> tuple[Numbers, Numbers, Numbers]:

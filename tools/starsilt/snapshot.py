@@ -116,7 +116,9 @@ class Snapshot:
         return {name: value for name, value in vars(self).items() if name != "_definitions"}
 
     def _holds(self, name: str) -> bool:
-        """Whether a field is stored, and is no species that shares its name."""
+        """Whether a field is stored. A species is species/NAME here, as it may share a name."""
+        if name.startswith("species/"):
+            return name.removeprefix("species/") in self.species
         return name in self.fields and name not in self.species
 
     def _lacks(self, name: str) -> list[str]:
@@ -152,7 +154,8 @@ class Snapshot:
         if name in AXES:
             return Value(self.coordinate(name, index).d, LENGTH)
         if self._holds(name):
-            return Value(*read_plain(self.path, self._datasets[name], index))
+            dataset = self._datasets[name.removeprefix("species/")]
+            return Value(*read_plain(self.path, dataset, index))
         if not self.can_derive(name):
             raise self._not_found(name)
         powers, formula, needs, _ = self._definitions[name]

@@ -12,6 +12,10 @@ static const Input *eos_node(const Gas *gas) {
     return input_get(node, gas->closure.kind == EOS_ISOTHERMAL ? "isothermal" : "barotropic");
 }
 
+Closure gas_closure(const Gas *gas) {
+    return gas->closure;
+}
+
 void gas_require_heat(const Gas *gas, const Input *node) {
     if (node && gas->closure.kind != EOS_IDEAL) {
         input_fail(node, "needs an energy equation, which %s gas has not; remove it, or gas.eos",

@@ -7,8 +7,8 @@
 // - The sweep treats every cell as cold, and gives it its heat anew (dual_energy.h). With one speed
 //   of sound, that is all.
 // - Otherwise a pass before the sweep offsets each pressure by what the predictor will get wrong
-// over
-//   half a step, which keeps the scheme second order. A pass after the step applies the closure.
+//   over half a step, which keeps the scheme second order. A pass after the step applies the
+//   closure.
 #pragma once
 
 #include "formula/evaluate.h"

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "mesh/field.h"
+#include "physics/gas/closure.h"
 #include "physics/gas/cooling.h"
 #include "physics/gas/mhd/faces.h"
 #include "physics/gas/species_field.h"
@@ -22,6 +23,9 @@ GasField gas_field_to_kick(Gas *gas);
 
 // Refuses a node, unless it is NULL, if the gas is isothermal or barotropic.
 void gas_require_heat(const Gas *gas, const Input *node);
+
+// For stiffness.h.
+Closure gas_closure(const Gas *gas);
 
 // Holds as long. Its values are NULL in a run with no field, and only the gas may change them.
 FaceField gas_magnetic_field(const Gas *gas);

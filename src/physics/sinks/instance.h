@@ -56,7 +56,8 @@ typedef struct {
 } Roster;
 
 static inline SinkGas sinks_medium(const Sinks *sinks) {
-    return (SinkGas){gas_field(sinks->gas), gas_magnetic_field(sinks->gas), sinks->collapse};
+    return (SinkGas){gas_field(sinks->gas), gas_closure(sinks->gas), gas_magnetic_field(sinks->gas),
+                     sinks->collapse};
 }
 
 // From roster.c. The first two are collective.

@@ -1,11 +1,12 @@
 // The gas that is too dense for the grid.
 #pragma once
 
-#include "physics/gas/cell.h"
 #include "physics/gas/mhd/faces.h"
+#include "physics/gas/stiffness.h"
 
 typedef struct {
     GasField gas;
+    Closure closure;
     FaceField magnetic;
     double collapse; // G L^2 / pi, for the shortest Jeans length L that is resolved; or 0
 } SinkGas;
@@ -16,9 +17,11 @@ KERNEL_FUNCTION double magnetic_pressure_in(const SinkGas *medium, const int cel
 
 // The share of a cell's gas without which its Jeans length would be L, or 0 if it is longer. The
 // magnetic pressure adds to rho c^2, and stays when gas is taken.
-KERNEL_FUNCTION double unresolved_share(const SinkGas *medium, GasVector state, const int cell[3]) {
+KERNEL_FUNCTION double unresolved_share(const SinkGas *medium, const Grid *grid, GasVector state,
+                                        const int cell[3]) {
     const double needed = medium->collapse * state.q[DENSITY] * state.q[DENSITY];
-    const double stiffness = gas_bulk_modulus(&medium->gas, thermal_energy(state));
+    const double stiffness =
+        gas_true_bulk_modulus(&medium->gas, &medium->closure, grid, cell, state);
     if (!(needed > stiffness)) {
         return 0;
     }

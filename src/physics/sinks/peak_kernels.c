@@ -29,8 +29,8 @@ KERNEL_FUNCTION void try_for_peak(const PeakSearch *search, const int cell[3]) {
     const GasField *gas = &search->medium.gas;
     const int64_t index = layout_index(&gas->layout, cell);
     const GasVector state = gas_read(gas, index);
-    if (unresolved_share(&search->medium, state, cell) == 0 || !is_densest_around(search, cell) ||
-        !is_converging(&search->before, index)) {
+    if (unresolved_share(&search->medium, &search->grid, state, cell) == 0 ||
+        !is_densest_around(search, cell) || !is_converging(&search->before, index)) {
         return;
     }
     const int64_t place = atomic_add(search->found, 1);

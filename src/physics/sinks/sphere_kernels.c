@@ -42,7 +42,8 @@ KERNEL_FUNCTION void survey_patch(const SpherePass *pass, int64_t item) {
         sums.of[SHELL_RADIUS] += weight * sqrt(square) * pass->radius;
         sums.of[SHELL_DENSITY] += weight * state.q[DENSITY];
         sums.of[SHELL_PRESSURE] += weight * gas_pressure(gas, thermal);
-        sums.of[SHELL_STIFFNESS] += weight * gas_bulk_modulus(gas, thermal);
+        sums.of[SHELL_STIFFNESS] +=
+            weight * gas_true_bulk_modulus(gas, &pass->medium.closure, &pass->grid, cell, state);
         sums.of[SHELL_MAGNETIC] += weight * magnetic_pressure_in(&pass->medium, cell);
         UNROLL
         for (int axis = 0; axis < 3; axis++) {
@@ -87,7 +88,7 @@ KERNEL_FUNCTION void take_from_patch(const SpherePass *pass, int64_t item) {
         const GasVector state = gas_read(gas, index);
         const double share =
             max_real(min_real(central_share * core_weight(square), MAX_SHARE_ACCRETED),
-                     unresolved_share(&pass->medium, state, cell));
+                     unresolved_share(&pass->medium, &pass->grid, state, cell));
         sums.of[TAKEN_ENERGY] += drain_cell(gas, index, state, share) * volume;
         const double mass = (state.q[DENSITY] - gas_density(gas, index)) * volume;
         sums.of[TAKEN_MASS] += mass;
