@@ -91,6 +91,12 @@ def test_a_barotropic_atmosphere_rests(starsilt):
     assert np.abs(last["gas/velocity_x"]).max() < 1e-3
 
 
+def test_a_species_may_not_hide_the_speed_of_sound(starsilt):
+    gas = {"eos": {"isothermal": 1}, "density": 1}
+    run = starsilt(line(8, {"steps": 1}, gas), "species.sound_speed.fraction=1", status=2)
+    assert "another field" in run.stderr
+
+
 def test_turbulence_at_mach_10_keeps_its_temperature(starsilt):
     settings = "constants.mach=10", "domain.cells=[16,16,16]", "output.images=null"
     run = starsilt(INPUTS / "turbulence.yaml", *settings)

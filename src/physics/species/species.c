@@ -281,6 +281,10 @@ static void *species_create(World *world, const Input *section) {
     for (int which = 0; which < count; which++) {
         check_species(species_input(species, which), species->gas != NULL);
         if (species->gas) {
+            if (gas_closure(species->gas).kind != EOS_IDEAL &&
+                strcmp(input_name(species_input(species, which)), "sound_speed") == 0) {
+                input_fail(species_input(species, which), "names another field in the output");
+            }
             look_in_file(species, which);
         }
     }
