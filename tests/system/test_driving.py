@@ -33,7 +33,7 @@ def velocity_of(snapshot):
 def test_the_gas_gains_the_power_and_no_momentum(starsilt):
     run = starsilt(TURBULENCE, *ROUGH)
     history = run.history
-    energy = history["gas_kinetic"] + history["gas_thermal"]
+    energy = history["gas_kinetic"] + history["gas_thermal"] + history["gas_cooled"]
     np.testing.assert_allclose(np.diff(energy) / history["dt"][1:], 40, rtol=1e-9)
     for axis in "xyz":
         assert np.ptp(history[f"gas_momentum_{axis}"]) < 1e-13

@@ -107,7 +107,7 @@ def piston_shock(speed):
 
 @pytest.mark.parametrize("way", ["inflow", "relax"])
 def test_a_jet_that_sets_in_at_once_limits_the_step_in_time(starsilt, way):
-    """Two equal streams meet at 100 times the speed of sound, so each is shocked by a piston at 50."""
+    """Two equal streams meet at Mach 100, so each is shocked by a piston at 50."""
     jet = {"velocity": ["t > 0.1 ? 100 : 0", 0, 0]}
     nozzle = {"where": "x < 0.02", "relax": jet | {"time": 0, "density": 1, "pressure": 0.6}}
     gas = {"density": 1, "pressure": 0.6} | (

@@ -79,9 +79,10 @@ def species(lab: Lab) -> Iterator[Error]:
 
 def driving(lab: Lab) -> Iterator[Error]:
     stirred = lab.run(EXAMPLES / "turbulence.yaml", "domain.cells=[16,16,16]").history
-    time, energy = stirred["time"], stirred["gas_kinetic"] + stirred["gas_thermal"]
+    time = stirred["time"]
+    energy = stirred["gas_kinetic"] + stirred["gas_thermal"] + stirred["gas_cooled"]
     lab.left.exact(time, 27 * time)
-    lab.left.measured(time, energy - energy[0], "kinetic and thermal")
+    lab.left.measured(time, energy - energy[0], "kinetic and radiated")
     lab.left.measured(time, stirred["gas_kinetic"], "kinetic")
     lab.left.name("Turbulence at Mach 3", "time", "energy gained")
     yield Error("energy gained, relative", abs((energy[-1] - energy[0]) / 27 / time[-1] - 1), 1e-11)
