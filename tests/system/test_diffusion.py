@@ -188,13 +188,49 @@ def test_gas_sticks_to_a_solid_and_slips_along_a_mirror(starsilt):
 
 
 def test_a_conductivity_may_follow_the_temperature(starsilt):
-    """Between inflow faces, whose cells are held, T^3.5 becomes linear."""
+    """Between inflow faces, which are held, T^3.5 becomes linear."""
     gas = {"density": 1, "pressure": f"{STILL}*(x < 0 ? 2 : 1)"}
     gas["conductivity"] = f"(pressure/density/{STILL})^2.5"
     run = starsilt(case({"cells": [32, 1, 1], "boundary": "inflow"}, {"dt": 1, "steps": 2}, gas))
-    exact = np.linspace(2**3.5, 1, 34)[1:-1] ** (1 / 3.5)
+    exact = np.linspace(2**3.5, 1, 65)[1::2] ** (1 / 3.5)
     assert temperature(run.snapshot()).ravel() / STILL == pytest.approx(exact, rel=2e-3)
     assert_budgets_close(run)
+
+
+@pytest.mark.parametrize("viscosity", [10, 1000])
+def test_a_very_viscous_channel_has_poiseuilles_speed(starsilt, viscosity):
+    """A step of the flow is longer than the time to diffuse across."""
+    domain = {"cells": [18, 1, 1], "upper": [1.125, 1, 1], "solid": "x > 1"}
+    gas = {"density": 1, "pressure": 0.6, "viscosity": viscosity}
+    run = starsilt(case(domain, {"steps": 60}, gas, gravity={"external": [0, 0.08, 0]}))
+    assert run.snapshot()["gas/velocity_y"].max() == pytest.approx(0.01 / viscosity, rel=0.02)
+
+
+@pytest.mark.parametrize("conductivity", [10, 1000])
+def test_a_heated_slab_between_held_faces_has_a_parabola(starsilt, conductivity):
+    gas = {"density": 1, "pressure": 1, "conductivity": conductivity, "sources": {"heating": 0.8}}
+    run = starsilt(case({"cells": [16, 1, 1], "boundary": "inflow"}, {"steps": 100}, gas))
+    assert temperature(run.snapshot()).max() - 1 == pytest.approx(0.1 / conductivity, rel=0.02)
+
+
+def test_couette_flow_has_its_walls_at_the_faces(starsilt):
+    gas = {"density": 1, "pressure": 0.6, "viscosity": 1}
+    gas["inflow"] = {"velocity": [0, "x > 0.5 ? 1e-3 : 0", 0]}
+    run = starsilt(case({"cells": [8, 1, 1], "boundary": "inflow"}, {"end": 2}, gas))
+    exact = 1e-3 * (np.arange(8) + 0.5) / 8
+    assert run.snapshot()["gas/velocity_y"].ravel() == pytest.approx(exact, rel=1e-4)
+    assert_budgets_close(run)
+
+
+@pytest.mark.parametrize("viscosity", [0.01, 100])
+def test_stokes_layer_follows_a_wall_that_shakes_within_a_step(starsilt, viscosity):
+    gas = {"density": 1, "pressure": 0.6, "viscosity": viscosity}
+    gas["inflow"] = {"velocity": [0, f"1e-3*sin({200 * viscosity}*t)", 0]}
+    faces = [["inflow", "reflecting"], "periodic", "periodic"]
+    run = starsilt(case({"cells": [64, 1, 1], "boundary": faces}, {"end": 0.2 / viscosity}, gas))
+    depth = 10 * (np.arange(64) + 0.5) / 64
+    exact = 1e-3 * np.exp(-depth) * np.sin(40 - depth)
+    assert np.abs(run.snapshot()["gas/velocity_y"].ravel() - exact).max() < 2e-5
 
 
 def test_a_heat_front_runs_into_cold_gas_at_its_own_speed(starsilt):

@@ -79,6 +79,41 @@ def test_rates_may_depend_on_time_and_on_the_state(starsilt):
     assert last["gas/pressure"] == pytest.approx(2, rel=1e-9)
 
 
+def test_a_coriolis_force_turns_the_gas_and_keeps_its_speed(starsilt):
+    run = starsilt(uniform(2, {"acceleration": ["60*vy", "-60*vx", 0]}, velocity=[0.01, 0, 0]))
+    last = run.snapshot()
+    assert last["gas/velocity_x"] == pytest.approx(0.01 * np.cos(120), rel=1e-6)
+    assert last["gas/velocity_y"] == pytest.approx(-0.01 * np.sin(120), rel=1e-6)
+    assert run.history["dt"].max() < 0.2 / 60
+
+
+@pytest.mark.parametrize("time", [1e-7, 1e-3, 0.03])
+def test_stiff_relaxation_balances_other_sources(starsilt, time):
+    pushed = {"acceleration": [0, 10, 0], "heating": 1.5}
+    held = {"relax": {"time": time, "velocity": [0, 0, 0], "pressure": 1}}
+    last = starsilt(uniform(1, pushed, held)).snapshot()
+    assert last["gas/velocity_y"] == pytest.approx(10 * time, rel=1e-4)
+    assert last["gas/pressure"] - 1 == pytest.approx(time, rel=1e-4)
+
+
+def test_two_stiff_relaxations_meet_at_their_weighted_mean(starsilt):
+    pulls = {"relax": {"time": 1e-6, "density": 101}}, {"relax": {"time": 3e-6, "density": 1}}
+    last = starsilt(uniform(0.1, *pulls)).snapshot()
+    assert last["gas/density"] == pytest.approx(76, rel=1e-6)
+    assert last["gas/pressure"] == pytest.approx(1, rel=0.01)
+
+
+def test_a_thermostat_holds_the_gas_at_its_threshold(starsilt):
+    switched = {"heating": "pressure < 2 ? 6 : -6", "acceleration": [0, 1, 0]}
+    last = starsilt(uniform(1, switched)).snapshot()
+    assert last["gas/pressure"] == pytest.approx(2, rel=0.01)
+    assert last["gas/velocity_y"] == pytest.approx(1, rel=1e-9)
+
+
+def test_a_drain_that_would_empty_a_cell_ends_the_run(starsilt):
+    assert "takes more mass than there is" in starsilt(uniform(1, {"mass": -2}), status=1).stderr
+
+
 def test_mass_arrives_at_rest_and_leaves_with_the_gas(starsilt):
     loaded = starsilt(uniform(1, {"mass": 3}, velocity=[2, 0, 0]))
     assert loaded.history["gas_mass"][-1] == pytest.approx(4, rel=1e-12)
@@ -176,6 +211,8 @@ def test_drivers_ranks_and_a_restart_change_no_bit(starsilt, field):
     [
         ("gas.sources=[{where: x < 1}]", "does nothing"),
         ("gas.sources=[{heating: 1}, {mass: sqrt(x - 0.5)}]", "gas.sources.1: is not a finite"),
+        ("gas.sources=[{where: x > 1e9, mass: 1}]", "holds the centre of no cell"),
+        ("gas.sources=[{relax: {time: 1, density: -1}}]", "density or pressure that is not"),
         ("gas.sources=[{heating: densty}]", "density"),
         ("gas.sources=[{relax: {time: -1, density: 1}}]", "in a negative time"),
         ("gas.sources=[{relax: {time: 1}}]", "needs a density, velocity"),

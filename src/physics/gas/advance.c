@@ -11,7 +11,6 @@
 // With a magnetic field, mhd/ has the sweep: its own predictor (predict.h) and Riemann solver
 // (hlld.h), and constrained transport (edges.h). The passive scalars, cooling and floors then
 // follow the correction, in passes of their own.
-#include "domain/field_window.h"
 #include "mpi/maxima.h"
 #include "physics/gas/cooling_kernels.h"
 #include "physics/gas/flux_correction.h"
@@ -118,11 +117,7 @@ void gas_open_step(Gas *gas) {
     const Clock *clock = &gas->world->clock;
     gas->reheated = false;
     if (inflow_varies(gas)) {
-        gas->inflow_moment = (InflowMoment){clock->time, 0.5 * clock->dt};
-        fields_fill_inflow(gas->world);
-        if (gas->mhd.faces) {
-            mhd_exchange(gas);
-        }
+        inflow_set(gas, (InflowMoment){clock->time, 0.5 * clock->dt});
     }
 }
 

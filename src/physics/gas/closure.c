@@ -65,7 +65,8 @@ void closure_read(Gas *gas) {
         *closure = (Closure){EOS_BAROTROPIC,
                              input_formula_over(input_get(node, "barotropic"), &variables)};
         if (variables.used_count == 0 || closure->formula.uses & FORMULA_USES_TIME) {
-            input_fail(eos_node(gas), "is the pressure, as a formula of `density` and not of t");
+            input_fail(eos_node(gas), "is the pressure, as a formula of `density`%s",
+                       variables.used_count ? " and not of t" : "");
         }
     }
     eos->gamma = 1;

@@ -21,7 +21,7 @@ KERNEL_FUNCTION void initialise_cell(const GasStart *start, const int cell[3]) {
     if (!box_contains(grid->brick, cell) && !is_inflow_ghost(grid, cell)) {
         return;
     }
-    const FormulaPoint point = initial_point(grid, cell);
+    const FormulaPoint point = inflow_point(grid, cell, start->moment);
     const int64_t index = layout_index(&field->layout, cell);
     if (solid_at(&start->solid, index)) {
         const GasVector none = {{0, 0, 0, 0, 0}};

@@ -11,6 +11,14 @@ bool inflow_varies(const Gas *gas) {
     return input_formulas_use(input_get(gas->section, "inflow")) & FORMULA_USES_TIME;
 }
 
+void inflow_set(Gas *gas, InflowMoment moment) {
+    gas->inflow_moment = moment;
+    fields_fill_inflow(gas->world);
+    if (gas->mhd.faces) {
+        mhd_exchange(gas);
+    }
+}
+
 // A jet that sets in during a step must limit that step. Every step sets these cells anew, so they
 // are free to try out.
 double inflow_foresee(Gas *gas, double rate) {
@@ -18,8 +26,7 @@ double inflow_foresee(Gas *gas, double rate) {
     double fastest = 0;
     for (int halves = 0; halves <= 2; halves++) {
         const double ahead = 0.5 * halves * clock->cfl / max_real(fastest, rate);
-        gas->inflow_moment = (InflowMoment){clock->time + ahead, 0};
-        fields_fill_inflow(gas->world);
+        inflow_set(gas, (InflowMoment){clock->time + ahead});
         fastest = max_real(gas->fastest_inflow, fastest);
     }
     return fastest;

@@ -44,7 +44,7 @@ static const Key cooling_keys[] = {
     {"solar_metallicity", KEY_NUMBER, .fallback = "0.02", .range = RANGE_POSITIVE, .most = 1,
      .help = "the mass fraction of that species at which the curve or table holds"},
     {"heating", KEY_TEXT, .quantity = QUANTITY_HEATING,
-     .help = "per volume and time, in place of ism's own: a state field"},
+     .help = "per volume and time, in place of any of the curve's own: a state field"},
     {0},
 };
 
@@ -70,7 +70,7 @@ static const Key conductivity_keys[] = {
 
 static const Key eos_keys[] = {
     {"isothermal", KEY_FORMULA, .quantity = QUANTITY_VELOCITY, .help = "the speed of sound"},
-    {"barotropic", KEY_TEXT, .help = "the pressure, as a formula of `density`"},
+    {"barotropic", KEY_TEXT, .help = "the pressure, as a formula of `density` and place"},
     {0},
 };
 

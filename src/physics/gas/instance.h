@@ -60,6 +60,7 @@ static inline GasField gas_beyond_faces(const Gas *gas) {
 
 // Whether gas.inflow depends on time.
 bool inflow_varies(const Gas *gas);
+void inflow_set(Gas *gas, InflowMoment moment); // collective
 
 // The fastest signal beyond inflow faces, over the step that signals of `rate` would allow.
 // Collective.

@@ -109,8 +109,11 @@ KERNEL_FUNCTION double temperature_slope(const DiffusionPass *pass, int64_t inde
     }
     const double *own = pass->now + index;
     const int64_t stride = pass->layout.stride[axis];
-    return 2 * half_slope(true_temperature(pass, own[-stride]), true_temperature(pass, *own),
-                          true_temperature(pass, own[stride]));
+    const double middle = true_temperature(pass, *own);
+    const double below = true_temperature(pass, own[-stride]) - middle;
+    const double above = true_temperature(pass, own[stride]) - middle;
+    return 2 * half_slope(link_nearness(link_at(links, axis, 0)) * below, 0,
+                          link_nearness(link_at(links, axis, 1)) * above);
 }
 
 // A cell's lower face, by the cells on its two sides.
@@ -179,7 +182,7 @@ KERNEL_FUNCTION double conducted_flux(const DiffusionPass *pass, const int cell[
     double gradient[3];
     gradient[axis] = (true_temperature(pass, pass->now[face.values[1]]) -
                       true_temperature(pass, pass->now[face.values[0]])) *
-                     gas->inverse_spacing[axis];
+                     (link_nearness(face.link) * gas->inverse_spacing[axis]);
     if (!law->follows_field && law->spitzer == 0) {
         return -conductivity * gradient[axis];
     }

@@ -27,6 +27,8 @@ struct Diffusion {
     ConductionLaw conduction;
     double *work; // which the processes use in turn
     DiffusionPass shared;
+    double opened[MOST_PROCESSES]; // each one's range, late in the step's opening half
+    double balance_rate;           // see diffusion_close_step()
 };
 
 static void diffusion_declare(World *world, const Input *section) {
@@ -158,15 +160,25 @@ static DiffusionPass pass_of(const Diffusion *diffusion, const Process *process)
 }
 
 // From one share of the step to another. The closing half takes the processes in reverse order.
-static void diffuse(const Diffusion *diffusion, double from, double to) {
+static void diffuse(const Diffusion *diffusion, double from, double to, RangeDecay *decays) {
     const World *world = diffusion->world;
+    const InflowMoment of_flow = diffusion->gas->inflow_moment;
+    const bool held = grid_has_boundary(&world->grid, BOUNDARY_INFLOW);
+    if (held && !inflow_varies(diffusion->gas)) {
+        inflow_set(diffusion->gas, (InflowMoment){.on_faces = true});
+    }
     const DiffusionPass first = pass_of(diffusion, &diffusion->processes[0]);
     halo_copy(diffusion->density->halo, field_values(diffusion->density));
     diffusion_link_cells(grid_widen(&world->grid, world->grid.brick, 1), &first);
     for (int turn = 0; turn < diffusion->count; turn++) {
-        const Process *process = &diffusion->processes[to < 1 ? turn : diffusion->count - 1 - turn];
-        super_steps_take(process, pass_of(diffusion, process),
-                         world->clock.time + from * world->clock.dt, (to - from) * world->clock.dt);
+        const int which = to < 1 ? turn : diffusion->count - 1 - turn;
+        const Process *process = &diffusion->processes[which];
+        decays[which] = super_steps_take(process, pass_of(diffusion, process),
+                                         world->clock.time + from * world->clock.dt,
+                                         (to - from) * world->clock.dt);
+    }
+    if (held) {
+        inflow_set(diffusion->gas, of_flow);
     }
 }
 
@@ -178,13 +190,49 @@ static double opening_share(const Diffusion *diffusion) {
 }
 
 void diffusion_open_step(Diffusion *diffusion) {
+    RangeDecay decays[MOST_PROCESSES] = {{0}};
     if (opening_share(diffusion) > 0) {
-        diffuse(diffusion, 0, opening_share(diffusion));
+        diffuse(diffusion, 0, opening_share(diffusion), decays);
+    }
+    for (int i = 0; i < diffusion->count; i++) {
+        diffusion->opened[i] = decays[i].last;
     }
 }
 
+// Splitting misses a balance in which the rest of the step builds a variable's whole range up, and
+// diffusion takes it down again, as in a very viscous channel. If both do so by z e-folds a step,
+// the error is z^2/24. This finds that rate, and forgets it over a few steps.
 void diffusion_close_step(Diffusion *diffusion) {
-    diffuse(diffusion, opening_share(diffusion), 1);
+    const World *world = diffusion->world;
+    const double most_e_folds = 4;
+    RangeDecay decays[MOST_PROCESSES] = {{0}};
+    diffuse(diffusion, opening_share(diffusion), 1, decays);
+    diffusion->balance_rate *= 0.8;
+    for (int i = 0; i < diffusion->count && opening_share(diffusion) > 0; i++) {
+        // Gas at rest has velocities of rounding alone.
+        const double least = diffusion->processes[i].method == &viscosity_method
+                                 ? 1e-11 * grid_finest_spacing(&world->grid) / world->clock.dt
+                                 : 0;
+        if (decays[i].first > least) {
+            const double built = log(decays[i].first / diffusion->opened[i]);
+            const double e_folds = min_real(min_real(built, 2 * decays[i].e_folds), most_e_folds);
+            diffusion->balance_rate = max_real(e_folds / world->clock.dt, diffusion->balance_rate);
+        }
+    }
+}
+
+static StepLimit diffusion_check(void *self) {
+    const Diffusion *diffusion = self;
+    const double wanted =
+        diffusion ? diffusion->world->clock.cfl / diffusion->balance_rate : INFINITY;
+    return (StepLimit){wanted, INFINITY, "the balance of diffusion and what drives it"};
+}
+
+static void diffusion_list_state(void *self, SavedState *state) {
+    Diffusion *diffusion = self;
+    if (diffusion) {
+        saved_add(state, (Saved){SAVED_NUMBER, &diffusion->balance_rate}, "diffusion/balance_rate");
+    }
 }
 
 const Module diffusion_module = {
@@ -193,5 +241,7 @@ const Module diffusion_module = {
     .create = diffusion_create,
     .memory_needed = diffusion_memory_needed,
     .allocate = diffusion_allocate,
+    .check = diffusion_check,
+    .list_state = diffusion_list_state,
     .destroy = free,
 };

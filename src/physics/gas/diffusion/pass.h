@@ -10,7 +10,7 @@
 // What lies beyond a face of a cell.
 typedef enum {
     LINK_GAS,
-    LINK_INFLOW, // a ghost cell whose values are given
+    LINK_INFLOW, // a ghost cell, with the velocity and temperature that are held on the face
     LINK_OPEN,   // a copy of the cell
     LINK_MIRROR, // its mirror image
     LINK_SOLID,
@@ -97,6 +97,11 @@ KERNEL_FUNCTION FaceLink link_at(int32_t links, int axis, int side) {
 
 KERNEL_FUNCTION bool link_has_values(FaceLink link) {
     return link == LINK_GAS || link == LINK_INFLOW;
+}
+
+// A cell's width over its distance from the values beyond such a face.
+KERNEL_FUNCTION double link_nearness(FaceLink link) {
+    return link == LINK_INFLOW ? 2 : 1;
 }
 
 // -1 for the lower face, and 1 for the upper.

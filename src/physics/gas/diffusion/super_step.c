@@ -61,7 +61,10 @@ static void plan_stages(int stages, double duration, RklStage *plan) {
 
 // Sets the pass up, and returns the bound on the rate. The tolerance never falls, so super-steps
 // lengthen once what there was has decayed.
-static double start(const Process *process, DiffusionPass *pass) {
+static double start(const Process *process, DiffusionPass *pass, double *range) {
+    if (inflow_varies(process->gas)) {
+        inflow_set(process->gas, (InflowMoment){pass->view.time, .on_faces = true});
+    }
     process->method->start(process, pass);
     uint64_t found[FOUND_WORDS];
     process_agree(pass, found);
@@ -72,10 +75,13 @@ static double start(const Process *process, DiffusionPass *pass) {
             input_where(process->node), grid_describe_raised(&world->grid, found[FOUND_FAULT]),
             world->clock.step + 1);
     }
+    *range = 0;
     for (int v = process->method->variables - 1; v >= 0; v--) {
         pass->highest = from_ordered_bits(found[FOUND_HIGHEST + v]);
         pass->lowest = -from_ordered_bits(found[FOUND_LOWEST + v]);
-        pass->tolerance = max_real(pass->tolerance, accuracy * (pass->highest - pass->lowest));
+        const double width = pass->highest - pass->lowest;
+        *range = max_real(*range, accuracy * width > rounding * fabs(pass->highest) ? width : 0);
+        pass->tolerance = max_real(pass->tolerance, accuracy * width);
         pass->tolerance = max_real(pass->tolerance, rounding * fabs(pass->highest));
     }
     return rate_margin * bits_to_double(found[FOUND_RATE]);
@@ -111,13 +117,20 @@ static double next_length(double length, double error) {
     return length * min_real(max_real(0.8 / sqrt(error), 0.1), 4);
 }
 
-void super_steps_take(const Process *process, DiffusionPass pass, double time, double duration) {
+RangeDecay super_steps_take(const Process *process, DiffusionPass pass, double time,
+                            double duration) {
     pass.tolerance = DBL_MIN;
+    RangeDecay decay = {0};
     for (double done = 0, wanted = duration; done < duration;) {
         const double left = duration - done;
         pass.duration = left / ceil(left / wanted);
         pass.view.time = time + done + 0.5 * pass.duration;
-        const double rate = start(process, &pass);
+        const double rate = start(process, &pass, &decay.last);
+        if (done == 0) {
+            decay.first = decay.last;
+        } else if (decay.last > 50 * pass.tolerance) {
+            decay.e_folds = log(decay.first / decay.last) * duration / done;
+        }
         const double e_folds = rate * pass.duration;
         if (!(rate * duration < 1e12)) {
             fail_together(fault_status(&process->gas->world->clock),
@@ -143,4 +156,5 @@ void super_steps_take(const Process *process, DiffusionPass pass, double time, d
                           input_where(process->node), process->gas->world->clock.step + 1);
         }
     }
+    return decay;
 }

@@ -76,7 +76,7 @@ KERNEL_FUNCTION double velocity_jump(const DiffusionPass *pass, const double *ve
     const double *own = velocity + i * pass->layout.size + index;
     const FaceLink link = link_at(links, axis, side);
     if (link_has_values(link)) {
-        return own[outward_sign(side) * pass->layout.stride[axis]] - *own;
+        return link_nearness(link) * (own[outward_sign(side) * pass->layout.stride[axis]] - *own);
     }
     return link == LINK_SOLID || (link == LINK_MIRROR && i == axis) ? -2 * *own : 0;
 }

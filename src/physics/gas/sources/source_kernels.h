@@ -18,9 +18,11 @@ typedef struct {
 
 enum { SOURCE_MASS, SOURCE_ENERGY, SOURCE_TALLIES };
 
-// The fastest relative change of density or heat, the strongest acceleration, the fastest signal of
-// a target, and the complement of (the first cell's number * the count of sources + the source)
-// whose formulas are out of range.
+typedef enum { FLAW_NOT_FINITE, FLAW_TIME, FLAW_TARGET, FLAW_EMPTIED, SOURCE_FLAWS } SourceFlaw;
+
+// The fastest relative change of the state, the strongest acceleration, the fastest signal of a
+// target, and the complement of a number made of the first bad cell's, its source and its flaw. A
+// word for each source follows, which a pass with no span raises if that source has a cell.
 enum { SOURCE_PACE, SOURCE_PULL, SOURCE_SIGNAL, SOURCE_FAULT, SOURCE_MAXIMA };
 
 typedef struct {
@@ -30,6 +32,7 @@ typedef struct {
     int count;
     double span;   // of time
     bool measures; // raises the maxima that limit the next step
+    bool turns;    // an acceleration depends on the state
     ExactSum *tallies;
     ExactSum *species_tallies;
     ExactSum *left_potential; // the gas's own tally

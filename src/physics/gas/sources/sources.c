@@ -26,7 +26,8 @@ static const Key relax_keys[] = {
 const Key gas_source_keys[] = {
     {"where", KEY_TEXT, .help = "a region; by default everywhere"},
     {"mass", KEY_TEXT, .quantity = QUANTITY_DENSITY_RATE,
-     .help = "per volume and time; it arrives cold and at rest"},
+     .help =
+         "per volume and time; it arrives cold and at rest, or if negative leaves as the gas is"},
     {"acceleration", KEY_TEXT, SHAPE_TRIPLE, .quantity = QUANTITY_ACCELERATION,
      .help = "of the gas"},
     {"heating", KEY_TEXT, .quantity = QUANTITY_HEATING,
@@ -42,6 +43,7 @@ struct GasSources {
     StateNames names;
     GasSource *list;
     int count;
+    bool turns; // see SourcePass
 
     const GasSource *on_device;
     ExactSum *tallies;
@@ -56,6 +58,7 @@ static void apply(const GasSources *sources, double time, double span, bool meas
                              sources->count,
                              span,
                              measures,
+                             sources->turns,
                              sources->tallies,
                              gas_species_tallies(gas),
                              &gas->step.tallies[TALLY_LEFT_POTENTIAL],
@@ -141,6 +144,10 @@ static void *sources_create(World *world, const Input *section) {
                             .list = host_allocate(count, sizeof(GasSource)), .count = count};
     for (int i = 0; i < count; i++) {
         sources->list[i] = read_source(sources, input_item(section, i));
+        for (int v = VELOCITY; v < VELOCITY + 3; v++) {
+            sources->turns =
+                sources->turns || sources->list[i].rate[v].uses & FORMULA_USES_VARIABLES;
+        }
     }
     catalog_add_history(&world->catalog, (HistoryProduct){"source_", columns, SOURCE_TALLIES,
                                                           measure_tallies, sources});
@@ -151,7 +158,7 @@ static void sources_allocate(void *self) {
     GasSources *sources = self;
     sources->on_device = brick_allocate_copy(sources->list, sources->count, sizeof(GasSource));
     sources->tallies = brick_sums(SOURCE_TALLIES);
-    sources->maxima = maxima_create(SOURCE_MAXIMA);
+    sources->maxima = maxima_create(SOURCE_MAXIMA + sources->count);
 }
 
 static void sources_initialise(void *self) {
@@ -168,6 +175,35 @@ static void sources_refresh(void *self, Change *change) {
     }
 }
 
+static void refuse_fault(const GasSources *sources, uint64_t code) {
+    static const char *const flaws[SOURCE_FLAWS] = {
+        "is not a finite number", "relaxes in a negative time",
+        "relaxes to a density or pressure that is not positive",
+        "takes more mass than there is; make the rate fall with the density"};
+    const World *world = sources->world;
+    const char *flaw = flaws[code % SOURCE_FLAWS];
+    const int source = (int)(code / SOURCE_FLAWS % (uint64_t)sources->count);
+    const char *where =
+        grid_describe_raised(&world->grid, ~(code / SOURCE_FLAWS / (uint64_t)sources->count));
+    if (world->clock.step == 0) {
+        input_fail(input_item(sources->section, source), "%s, in %s", flaw, where);
+    }
+    fail_together(STATUS_FAILED, "step %ld: gas.sources.%d %s, in %s", world->clock.step, source,
+                  flaw, where);
+}
+
+// Unless the region may change, or the box may move into it.
+static void refuse_empty_regions(const GasSources *sources) {
+    for (int i = 0; i < sources->count && sources->world->grid.window.kind == WINDOW_NONE; i++) {
+        const Formula *where = &sources->list[i].where;
+        if (where->code && !(where->uses & (FORMULA_USES_TIME | FORMULA_USES_VARIABLES)) &&
+            !maximum_bits(&sources->maxima[SOURCE_MAXIMA + i])) {
+            input_fail(input_get(input_item(sources->section, i), "where"),
+                       "holds the centre of no cell of gas; widen it, or use more cells");
+        }
+    }
+}
+
 // Half a step may raise the density or the heat by about a tenth, and may add a tenth of the speed
 // that the step allows. The gas's own limit then still holds when its sweep begins.
 static StepLimit sources_check(void *self) {
@@ -175,16 +211,10 @@ static StepLimit sources_check(void *self) {
     const World *world = sources->world;
     const uint64_t fault = maximum_bits(&sources->maxima[SOURCE_FAULT]);
     if (fault) {
-        const char *flaw = "is not a finite number, or relaxes to a density or pressure that is "
-                           "not positive, or in a negative time";
-        const char *where =
-            grid_describe_raised(&world->grid, ~(~fault / (uint64_t)sources->count));
-        const int source = (int)(~fault % (uint64_t)sources->count);
-        if (world->clock.step == 0) {
-            input_fail(input_item(sources->section, source), "%s, in %s", flaw, where);
-        }
-        fail_together(STATUS_FAILED, "step %ld: gas.sources.%d %s, in %s", world->clock.step,
-                      source, flaw, where);
+        refuse_fault(sources, ~fault);
+    }
+    if (world->clock.step == 0 && !world->restarted) {
+        refuse_empty_regions(sources);
     }
     const double cfl = world->clock.cfl;
     const double growing = 0.6 * cfl / maximum_magnitude(&sources->maxima[SOURCE_PACE]);
