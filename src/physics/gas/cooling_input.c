@@ -128,7 +128,7 @@ Cooling cooling_create(const Input *node, const Units *units, bool weight_given)
         cooling.heating = 2e-26;
     }
     if (input_get(node, "metallicity")) {
-        cooling.solar_metallicity = input_number(input_get(node, "solar_metallicity"));
+        cooling.solar_metallicity = input_number_or(input_get(node, "solar_metallicity"), 0.02);
         cooling.primordial = tabulate(
             cooling.heating > 0 ? primordial_ism_lambda : primordial_lambda, cooling.ionises);
     }

@@ -41,8 +41,8 @@ static const Key cooling_keys[] = {
      .help = "which of the table's columns to take, each by its number from 1 or by its name"},
     {"metallicity", KEY_TEXT,
      .help = "the species that holds the metals; without it they are solar"},
-    {"solar_metallicity", KEY_NUMBER, .fallback = "0.02", .range = RANGE_POSITIVE, .most = 1,
-     .help = "the mass fraction of that species at which the curve or table holds"},
+    {"solar_metallicity", KEY_NUMBER, .range = RANGE_POSITIVE, .most = 1,
+     .help = "the mass fraction of that species at which the curve or table holds; else 0.02"},
     {"heating", KEY_TEXT, .quantity = QUANTITY_HEATING,
      .help = "per volume and time, in place of any of the curve's own: a state field"},
     {0},
@@ -88,8 +88,8 @@ static const Key inflow_keys[] = {
 };
 
 static const Key gas_keys[] = {
-    {"eos", KEY_CHOICE, .fallback = "ideal", .choices = "ideal", .keys = eos_keys,
-     .help = "the equation of state"},
+    {"eos", KEY_CHOICE, .choices = "ideal", .keys = eos_keys,
+     .help = "the equation of state; without it the gas is ideal"},
     {"gamma", KEY_NUMBER, .fallback = "5/3", .help = "the ratio of specific heats, above 1"},
     {"density", KEY_FORMULA, .quantity = QUANTITY_DENSITY,
      .help = "the initial mass density; required, unless there is a file"},
