@@ -47,4 +47,5 @@ typedef struct Key {
     const char *choices;    // separated by spaces; on a boolean, other words for true
     const struct Key *keys; // on a choice or a path: a map of these may stand in its place
     const char *help;
+    bool never_empty; // tells the schema that the module refuses that map with no keys
 } Key;

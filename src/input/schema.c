@@ -93,7 +93,14 @@ static json_t *choice_schema(const Key *key) {
 }
 
 static json_t *or_map(json_t *schema, const Key *key) {
-    return key->keys ? either(schema, map_schema(key->keys)) : schema;
+    if (!key->keys) {
+        return schema;
+    }
+    json_t *map = map_schema(key->keys);
+    if (key->never_empty) {
+        json_object_set_new(map, "minProperties", json_integer(1));
+    }
+    return either(schema, map);
 }
 
 static json_t *item_schema(const Key *key) {

@@ -89,7 +89,7 @@ static const Key inflow_keys[] = {
 
 static const Key gas_keys[] = {
     {"eos", KEY_CHOICE, .choices = "ideal", .keys = eos_keys,
-     .help = "the equation of state; without it the gas is ideal"},
+     .help = "the equation of state; without it the gas is ideal", .never_empty = true},
     {"gamma", KEY_NUMBER, .fallback = "5/3", .help = "the ratio of specific heats, above 1"},
     {"density", KEY_FORMULA, .quantity = QUANTITY_DENSITY,
      .help = "the initial mass density; required, unless there is a file"},
@@ -117,7 +117,7 @@ static const Key gas_keys[] = {
     {"ceilings", KEY_SECTION, .keys = ceiling_keys,
      .help = "upper limits; what they change is tallied"},
     {"cooling", KEY_CHOICE, .fallback = "none", .choices = "none cie ism", .keys = cooling_keys,
-     .help = "radiative cooling and heating; needs units"},
+     .help = "radiative cooling and heating; needs units", .never_empty = true},
     {"viscosity", KEY_TEXT, .quantity = QUANTITY_DIFFUSIVITY,
      .help = "the kinematic viscosity, in area per time: a state field"},
     {"resistivity", KEY_TEXT, .quantity = QUANTITY_DIFFUSIVITY,
