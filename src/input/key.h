@@ -42,10 +42,10 @@ typedef struct Key {
     QuantityKind quantity;
     bool required;
     bool timed;             // a formula that may use t
+    bool never_empty;       // for the schema: the module refuses an empty map of `keys`
     KeyRange range;         // of numbers and integers; on a boolean, a number may be given
     double most;            // their upper limit, where it is not 0
     const char *choices;    // separated by spaces; on a boolean, other words for true
     const struct Key *keys; // on a choice or a path: a map of these may stand in its place
     const char *help;
-    bool never_empty; // tells the schema that the module refuses that map with no keys
 } Key;
